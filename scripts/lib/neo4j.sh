@@ -1,0 +1,67 @@
+# shellcheck shell=bash disable=SC2154 # scripts/stack, folder.sh and tls.sh set the paths.
+# Neo4j Community. conda-forge has no server, so scripts/neo4j runs one from its Maven artifact.
+
+neo4j_home=$stack_dir/neo4j
+
+java_install() {
+  conda_install java openjdk=21.0.10 maven=3.9.16
+}
+
+neo4j_install() {
+  local java
+  java=$(java_install)
+  install_once neo4j "$(cat "$scripts"/neo4j/{pom.xml,jvm.args,Neo4jLauncher.java})" neo4j_build "$java"
+}
+
+neo4j_url() {
+  echo "$(if_tls bolt+s bolt)://neo4j:$(secret neo4j)@127.0.0.1:$(port_of neo4j)"
+}
+
+neo4j_start() {
+  local java heap_mib
+  java=$(java_install)
+  heap_mib=$(memory_mib BRAID_STACK_NEO4J_HEAP_MIB 2048)
+  neo4j_configure
+  launch neo4j "$java/bin/java" "@$1/jvm.args" "-Xmx${heap_mib}m" -cp "$1:$1/target/lib/*" \
+    Neo4jLauncher "$neo4j_home/neo4j.conf" "$settings_dir/neo4j.secret"
+}
+
+# The port opens before the password is set, so only the launcher knows.
+neo4j_ready() {
+  grep -qx READY "$neo4j_home/log"
+}
+
+neo4j_build() {
+  local prefix=$1 java=$2
+  mkdir -p "$prefix" &&
+    cp "$scripts"/neo4j/{pom.xml,jvm.args} "$prefix" &&
+    JAVA_HOME=$java/lib/jvm "$java/bin/mvn" --quiet --batch-mode --file "$prefix/pom.xml" \
+      dependency:copy-dependencies &&
+    "$java/bin/javac" -proc:none -Xlint:all,-path,-classfile -Werror \
+      -cp "$prefix/target/lib/*" -d "$prefix" "$scripts/neo4j/Neo4jLauncher.java"
+}
+
+neo4j_configure() {
+  local cache_mib
+  cache_mib=$(memory_mib BRAID_STACK_NEO4J_CACHE_MIB 1024)
+  cat >"$neo4j_home/neo4j.conf" <<END
+server.bolt.enabled=true
+server.bolt.listen_address=127.0.0.1:$(port_of neo4j)
+server.bolt.advertised_address=127.0.0.1:$(port_of neo4j)
+server.memory.pagecache.size=${cache_mib}m
+dbms.security.auth_enabled=true
+dbms.usage_report.enabled=false
+db.tx_log.preallocate=false
+db.tx_log.rotation.retention_policy=2 files
+END
+  if tls_enabled; then
+    cat >>"$neo4j_home/neo4j.conf" <<END
+server.bolt.tls_level=REQUIRED
+dbms.ssl.policy.bolt.enabled=true
+dbms.ssl.policy.bolt.client_auth=NONE
+dbms.ssl.policy.bolt.base_directory=../${tls_dir##*/}
+dbms.ssl.policy.bolt.public_certificate=${tls_cert##*/}
+dbms.ssl.policy.bolt.private_key=${tls_key##*/}
+END
+  fi
+}
