@@ -55,11 +55,13 @@ db.tx_log.preallocate=false
 db.tx_log.rotation.retention_policy=2 files
 END
   if tls_enabled; then
+    # A relative name keeps the folder's path out of Java's properties syntax.
+    ln -sfn ../tls "$neo4j_home/tls"
     cat >>"$neo4j_home/neo4j.conf" <<END
 server.bolt.tls_level=REQUIRED
 dbms.ssl.policy.bolt.enabled=true
 dbms.ssl.policy.bolt.client_auth=NONE
-dbms.ssl.policy.bolt.base_directory=../${tls_dir##*/}
+dbms.ssl.policy.bolt.base_directory=tls
 dbms.ssl.policy.bolt.public_certificate=${tls_cert##*/}
 dbms.ssl.policy.bolt.private_key=${tls_key##*/}
 END

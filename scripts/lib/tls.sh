@@ -23,13 +23,15 @@ tls_create() {
   request=("$prefix/bin/openssl" req -x509 -config /dev/null -quiet -newkey rsa:2048 -noenc -days 3650)
   mkdir -p "$tls_dir"
   "${request[@]}" -subj "/CN=Braid stack CA" -keyout "$tls_dir/ca.key" -out "$tls_ca" \
-    -addext basicConstraints=critical,CA:TRUE -addext keyUsage=critical,keyCertSign
+    -addext basicConstraints=critical,CA:TRUE -addext keyUsage=critical,keyCertSign \
+    2>"$tls_dir/log" || die "could not make a CA; see $tls_dir/log"
   "${request[@]}" -subj /CN=localhost -keyout "$tls_key" -out "$tls_cert" \
     -CA "$tls_ca" -CAkey "$tls_dir/ca.key" \
     -addext basicConstraints=critical,CA:FALSE \
     -addext keyUsage=critical,digitalSignature,keyEncipherment \
     -addext extendedKeyUsage=serverAuth,clientAuth \
-    -addext subjectAltName=DNS:localhost,IP:127.0.0.1
+    -addext subjectAltName=DNS:localhost,IP:127.0.0.1 \
+    2>"$tls_dir/log" || die "could not make a certificate; see $tls_dir/log"
   # With its key gone, the CA can vouch for nothing else.
   rm "$tls_dir/ca.key"
   cat "$tls_cert" "$tls_key" >"$tls_cert_and_key"
