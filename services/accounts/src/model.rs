@@ -1,0 +1,74 @@
+//! What the account stores hold.
+
+use braid_domain::{UserKey, UserName};
+use serde::{Deserialize, Serialize};
+
+use crate::Password;
+
+/// Everything that is stored about a name, but for its logins.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Account {
+    pub profile: Profile,
+    pub origin: Origin,
+    pub password: Password,
+}
+
+/// The public side of an account.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Profile {
+    pub key: UserKey,
+    pub name: UserName,
+    /// Empty for none.
+    pub avatar_url: String,
+    pub bio: String,
+    pub state: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Active,
+    /// Not an account: a name that imported comments carry, held so that nobody can register it.
+    Reserved,
+    /// Only the name is left, so that nobody can register it.
+    Deleted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Imported,
+    Registered,
+}
+
+/// The fields to change; `None` leaves one as it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ProfileChange {
+    pub avatar_url: Option<String>,
+    pub bio: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Credentials {
+    pub password: Password,
+    /// It rises with each new password, but not when one is wrapped.
+    pub version: u32,
+}
+
+/// The SHA-256 of a bearer token.
+pub type TokenHash = [u8; 32];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Session {
+    pub user: UserKey,
+    pub expires_at: i64,
+}
+
+/// A claim on the job of purging a deleted account.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Purge {
+    pub user: UserKey,
+    pub deleted_at: i64,
+    /// The job was claimed before and not finished.
+    pub resumed: bool,
+}

@@ -1,0 +1,1 @@
+//! Every write, and the rules that guard it.

@@ -1,0 +1,1 @@
+//! A social-network backend whose timelines are fast and never stale.

@@ -1,0 +1,106 @@
+//! The queries that a graph store answers.
+
+use async_trait::async_trait;
+use braid_domain::UserKey;
+use braid_store::{Store, StoreResult};
+use serde::{Deserialize, Serialize};
+use tokio::sync::mpsc::Sender;
+
+/// Follows and blocks. It knows users only by key, and an unknown one simply has no edges.
+///
+/// Every write can be repeated, and one that names two users locks them in key order first.
+#[cfg_attr(feature = "mock", mockall::automock)]
+#[async_trait]
+pub trait GraphStore: Store {
+    /// For each user in turn, the whole list in any order, or `None` if it is longer than `most`.
+    async fn neighbours(
+        &self,
+        users: Vec<UserKey>,
+        relation: Relation,
+        most: usize,
+    ) -> StoreResult<Vec<Option<Vec<UserKey>>>>;
+
+    /// A page of one list, in key order.
+    async fn neighbours_page(
+        &self,
+        user: UserKey,
+        relation: Relation,
+        after: Option<UserKey>,
+        limit: usize,
+    ) -> StoreResult<Vec<UserKey>>;
+
+    /// Sends all of a user's followers in any order, a few thousand at a time, until the receiver is dropped.
+    async fn scan_followers(&self, user: UserKey, chunks: Sender<Vec<UserKey>>) -> StoreResult<()>;
+
+    /// For each user in turn, the lengths of the two follow lists.
+    async fn degrees(&self, users: Vec<UserKey>) -> StoreResult<Vec<Degrees>>;
+
+    /// Those with the most followers, and at least one, from an index: by count descending, then key.
+    async fn most_followed(&self, limit: usize) -> StoreResult<Vec<UserKey>>;
+
+    /// Gives false, having done nothing, if either blocks the other.
+    async fn follow(&self, follower: UserKey, followee: UserKey) -> StoreResult<bool>;
+
+    /// Leaves a tombstone, whether or not there was a follow.
+    async fn unfollow(&self, follower: UserKey, followee: UserKey) -> StoreResult<()>;
+
+    /// Also unfollows both ways.
+    async fn block(&self, blocker: UserKey, blocked: UserKey) -> StoreResult<()>;
+
+    /// Leaves a tombstone.
+    async fn unblock(&self, blocker: UserKey, blocked: UserKey) -> StoreResult<()>;
+
+    /// Removes up to `limit` of a user's edges, of every kind and direction, and gives those at their
+    /// other ends. When none is left it removes the user too, and gives nobody.
+    async fn purge(&self, user: UserKey, limit: usize) -> StoreResult<Vec<UserKey>>;
+
+    /// Adds each edge whose pair has neither it nor its opposite, and gives how many it added. So a
+    /// tombstone keeps out a follow or a block. A block that is added unfollows both ways. Within a
+    /// call each `from` occurs once per kind, with distinct `to`s, none of them itself.
+    async fn insert_absent(&self, edges: Vec<Edges>) -> StoreResult<u64>;
+
+    /// Brings `most_followed` up to date after `insert_absent`.
+    async fn finish_import(&self) -> StoreResult<()>;
+
+    /// Sends every edge, tombstones included, a few thousand at a time, until the receiver is dropped.
+    async fn scan(&self, chunks: Sender<Vec<Edges>>) -> StoreResult<()>;
+}
+
+/// One of a user's lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    Followers,
+    Following,
+    /// Those whom the user blocks.
+    Blocking,
+    /// Those who block the user.
+    BlockedBy,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Degrees {
+    pub followers: u64,
+    pub following: u64,
+}
+
+/// Edges of one kind from one user.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Edges {
+    pub from: UserKey,
+    pub kind: EdgeKind,
+    pub to: Vec<UserKey>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EdgeKind {
+    Follows,
+    /// The tombstone of a follow.
+    Unfollowed,
+    Blocks,
+    /// The tombstone of a block.
+    Unblocked,
+}
+
+#[cfg(feature = "mock")]
+braid_store::always_ready!(MockGraphStore, "Neo4j");

@@ -1,0 +1,49 @@
+//! What the post stores hold besides posts.
+
+use braid_domain::{Post, PostId, UserKey};
+use serde::{Deserialize, Serialize};
+
+/// A kind of list, each of which has an owner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum List {
+    /// Owned by a user key. Deleted posts are not in it.
+    Author,
+    /// Owned by a folded community name. Deleted posts are not in it.
+    Community,
+    /// Owned by the parent's id. Deleted posts stay in it, since they may lead to their own replies.
+    Replies,
+}
+
+/// The direct replies to one post.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ReplyTally {
+    pub live: u64,
+    pub deleted: Vec<PostId>,
+}
+
+/// What makes a repeated request harmless. It is stored with its post and stays on the tombstone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Idempotency {
+    /// A hash of the user and the `Idempotency-Key`.
+    #[serde(with = "hex")]
+    pub key: [u8; 32],
+    /// A hash of what was asked for.
+    #[serde(with = "hex")]
+    pub body: [u8; 32],
+}
+
+/// A post as it is imported and exported. Its `ups` and `downs` leave out the votes cast here.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PostRecord {
+    pub post: Post,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub idempotency: Option<Idempotency>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Vote {
+    pub user: UserKey,
+    pub post: PostId,
+    /// 1 adds to `ups` and -1 to `downs`. 0 is the tombstone of a withdrawn vote.
+    pub value: i8,
+}

@@ -1,0 +1,1 @@
+//! Generates data sets and grades a server against them.

@@ -1,0 +1,1 @@
+//! Every read: the fan-out and merge over the three stores.

@@ -1,0 +1,61 @@
+//! The words that every service shares: names, ids, sort keys and posts.
+
+mod name;
+mod post;
+mod sort_key;
+
+use std::time::{Duration, SystemTime};
+
+pub use compact_str::CompactString;
+pub use name::{MAX_NAME_BYTES, UserKey, UserName, fold};
+pub use post::{MAX_SCORE, MAX_TIMESTAMP, Post, PostId};
+pub use sort_key::{Order, SortKey};
+
+/// Why a value was refused, in words for whoever sent it. It never quotes the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(pub &'static str);
+
+/// The time since the Unix epoch.
+pub fn since_epoch() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+/// The time in epoch seconds.
+pub fn now() -> i64 {
+    since_epoch().as_secs().cast_signed()
+}
+
+/// Declares a distinct string type that compares as bytes.
+macro_rules! string_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(compact_str::CompactString);
+
+        impl $name {
+            /// Takes back a value that Braid itself wrote, without checking it again.
+            pub fn stored(text: impl Into<compact_str::CompactString>) -> Self {
+                Self(text.into())
+            }
+
+            pub fn as_str(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl AsRef<str> for $name {
+            fn as_ref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+    };
+}
+use string_type;

@@ -1,0 +1,108 @@
+//! User names. The databases disagree about case and accents, so a name is folded once, here, and
+//! compared as bytes everywhere else.
+
+use caseless::Caseless;
+use compact_str::CompactString;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{Invalid, string_type};
+
+/// The longest name, both as spelled and as folded.
+pub const MAX_NAME_BYTES: usize = 255;
+
+string_type! {
+    /// A name as its account spells it.
+    UserName
+}
+
+string_type! {
+    /// A folded name: the identity of an account in every database.
+    UserKey
+}
+
+impl UserName {
+    /// Checks a name that someone wants to register.
+    pub fn new(text: &str) -> Result<Self, Invalid> {
+        let name: CompactString = text.nfc().take(33).collect();
+        let allowed = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+        if !(1..=32).contains(&name.chars().count()) || !name.chars().all(allowed) {
+            return Err(Invalid("a name is 1 to 32 letters, digits, _ or -"));
+        }
+        Self::imported(&name)
+    }
+
+    /// Checks a name from another system, whose rules may have been looser.
+    pub fn imported(text: &str) -> Result<Self, Invalid> {
+        UserKey::parse(text).map(|_| Self(text.into()))
+    }
+
+    pub fn key(&self) -> UserKey {
+        UserKey(fold(&self.0))
+    }
+}
+
+impl UserKey {
+    /// Folds a name. An error means that no account can have it.
+    pub fn parse(text: &str) -> Result<Self, Invalid> {
+        const TOO_LONG: Invalid = Invalid("the name is longer than 255 bytes");
+        if text.is_empty() {
+            return Err(Invalid("the name is empty"));
+        }
+        if text.len() > MAX_NAME_BYTES {
+            return Err(TOO_LONG);
+        }
+        if text.chars().any(char::is_control) {
+            return Err(Invalid("the name has a control character"));
+        }
+        let key = fold(text);
+        if key.len() > MAX_NAME_BYTES { Err(TOO_LONG) } else { Ok(Self(key)) }
+    }
+}
+
+/// Unicode's canonical caseless form, in NFC.
+pub fn fold(text: &str) -> CompactString {
+    if text.is_ascii() {
+        let mut folded = CompactString::new(text);
+        folded.make_ascii_lowercase();
+        folded
+    } else {
+        text.nfd().default_case_fold().nfc().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn case_and_composition_do_not_count_but_accents_do() {
+        assert_eq!(fold("RENE\u{301}"), "rené");
+        assert_eq!(fold("Straße"), fold("STRASSE"));
+        assert_eq!(fold("ΟΔΟΣ"), fold("οδος"));
+        assert_ne!(fold("rene"), fold("rené"));
+    }
+
+    #[test]
+    fn new_names_are_stricter_than_imported_ones() {
+        assert_eq!(UserName::new("Rene\u{301}-9_").unwrap().as_str(), "René-9_");
+        assert!(UserName::new(&"é".repeat(32)).is_ok());
+        for loose in ["o'brien", "a b", "a.b", &"x".repeat(33)] {
+            assert!(UserName::new(loose).is_err());
+            assert!(UserName::imported(loose).is_ok());
+        }
+        for bad in ["", "a\nb", &"x".repeat(256)] {
+            assert!(UserName::imported(bad).is_err());
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_key_is_its_own_key(text in "\\PC{0,12}") {
+            prop_assert_eq!(fold(&fold(&text)), fold(&text));
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! A post, which the task routes call a comment.
+
+use compact_str::{CompactString, format_compact};
+use serde::{Deserialize, Serialize};
+
+use crate::{Invalid, Order, SortKey, UserKey, fold, string_type};
+
+/// The last second that RFC 3339 can write in every time zone. The first is 0.
+pub const MAX_TIMESTAMP: i64 = 253_402_207_200;
+
+/// The largest size of `ups` or `downs`, which every JSON reader holds exactly.
+pub const MAX_SCORE: i64 = 1 << 52;
+
+/// A post as it is stored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Post {
+    pub id: PostId,
+    /// `None` for nobody. A deleted post keeps its author, unseen, until that account is purged.
+    pub author: Option<UserKey>,
+    /// It may name a post that does not exist.
+    pub parent: Option<PostId>,
+    /// As spelled, and empty for none.
+    pub community: CompactString,
+    /// Empty once deleted.
+    pub content: String,
+    pub created_at: i64,
+    pub edited_at: Option<i64>,
+    pub ups: i64,
+    pub downs: i64,
+    pub deleted: bool,
+}
+
+impl Post {
+    pub fn sort_key(&self, order: Order) -> SortKey {
+        SortKey::new(order, self.ups, self.created_at, &self.id)
+    }
+
+    /// The name under which its community lists it.
+    pub fn community_key(&self) -> Option<CompactString> {
+        (!self.community.is_empty()).then(|| fold(&self.community))
+    }
+}
+
+string_type! {
+    /// The id of a post: the task routes' `cid`.
+    PostId
+}
+
+impl PostId {
+    pub const MAX_BYTES: usize = 128;
+
+    /// Checks an id. An error means that no post can have it.
+    pub fn parse(text: &str) -> Result<Self, Invalid> {
+        if !(1..=Self::MAX_BYTES).contains(&text.len()) || text.chars().any(char::is_control) {
+            return Err(Invalid("a post id is 1 to 128 bytes, with no control character"));
+        }
+        Ok(Self(text.into()))
+    }
+
+    /// A fixed-width id that sorts by the microsecond in which it was made.
+    pub fn generate(micros: u128, random: u32) -> Self {
+        Self(format_compact!("b_{micros:014x}{random:08x}"))
+    }
+}

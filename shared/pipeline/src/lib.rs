@@ -1,0 +1,1 @@
+//! Inputs, counters, rejects and progress for bulk jobs.

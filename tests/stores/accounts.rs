@@ -1,0 +1,1 @@
+//! The accounts store suite.
