@@ -22,6 +22,8 @@ import { sourcePanel } from "./source-panel.js";
 
 const SIDE_SUGGESTIONS = 4;
 const SIDE_COMMUNITIES = 8;
+const PITCH =
+  "Profiles, threads and communities are open to all. Join to follow people, write and vote; it takes only a name and a password.";
 
 /** Draws the frame, and returns the element that pages go into. */
 export function mountShell() {
@@ -118,7 +120,7 @@ function sideColumn() {
   });
   return [
     search,
-    signedIn && sourcePanel(true),
+    signedIn ? sourcePanel(true) : panel("New to Braid?", h("p", { class: "note" }, PITCH)),
     suggested,
     communityPanel(),
     h(
