@@ -36,7 +36,7 @@ neo4j_build() {
   mkdir -p "$prefix" &&
     cp "$scripts"/neo4j/{pom.xml,jvm.args} "$prefix" &&
     JAVA_HOME=$java/lib/jvm "$java/bin/mvn" --quiet --batch-mode --file "$prefix/pom.xml" \
-      dependency:copy-dependencies &&
+      "-Dmaven.repo.local=$tools_dir/maven" dependency:copy-dependencies &&
     "$java/bin/javac" -proc:none -Xlint:all,-path,-classfile -Werror \
       -cp "$prefix/target/lib/*" -d "$prefix" "$scripts/neo4j/Neo4jLauncher.java"
 }
