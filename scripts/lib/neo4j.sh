@@ -32,7 +32,13 @@ neo4j_ready() {
 }
 
 neo4j_build() {
-  local prefix=$1 java=$2
+  local prefix=$1 java=$2 roots
+  # This JDK has its own roots, which lack any CA that the machine's administrator has added.
+  for roots in /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts; do
+    if [[ -r $roots ]]; then
+      local -x MAVEN_OPTS="-Djavax.net.ssl.trustStore=$roots ${MAVEN_OPTS:-}"
+    fi
+  done
   mkdir -p "$prefix" &&
     cp "$scripts"/neo4j/{pom.xml,jvm.args} "$prefix" &&
     JAVA_HOME=$java/lib/jvm "$java/bin/mvn" --quiet --batch-mode --file "$prefix/pom.xml" \
