@@ -14,6 +14,10 @@ pub enum List {
     Replies,
 }
 
+impl List {
+    pub const ALL: [Self; 3] = [Self::Author, Self::Community, Self::Replies];
+}
+
 /// The direct replies to one post.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ReplyTally {
@@ -46,4 +50,22 @@ pub struct Vote {
     pub post: PostId,
     /// 1 adds to `ups` and -1 to `downs`. 0 is the tombstone of a withdrawn vote.
     pub value: i8,
+}
+
+/// What a post's `ups` and `downs` gain when one vote goes from `old` to `new`.
+pub(crate) fn score_change(old: i8, new: i8) -> (i64, i64) {
+    (i64::from(new > 0) - i64::from(old > 0), i64::from(new < 0) - i64::from(old < 0))
+}
+
+/// Puts records in id order, which is the cheapest to insert, and keeps the first of each id.
+pub(crate) fn first_of_each_id(records: &[PostRecord]) -> Vec<&PostRecord> {
+    let mut firsts: Vec<_> = records.iter().collect();
+    firsts.sort_by(|a, b| a.post.id.cmp(&b.post.id));
+    firsts.dedup_by(|a, b| a.post.id == b.post.id);
+    firsts
+}
+
+/// A limit as the databases take it.
+pub(crate) fn row_limit(limit: usize) -> i64 {
+    i64::from(i32::try_from(limit).unwrap_or(i32::MAX))
 }

@@ -1,0 +1,161 @@
+//! Sends raw commands to the namespace's collections and checks their replies.
+
+use braid_store::{Server, StoreError, StoreResult};
+use futures::TryStreamExt;
+use mongodb::{
+    Database,
+    bson::{
+        RawArray, RawArrayBuf, RawDocument, RawDocumentBuf,
+        raw::{BindRawBsonRef, cstr},
+        rawdoc,
+    },
+};
+
+use super::{
+    connection::Connection,
+    error::{DUPLICATE_KEY, by_code, classify, malformed},
+};
+use crate::model::row_limit;
+
+/// When the server gives up on an ordinary command, long after any client has stopped waiting.
+pub const MAX_TIME_MS: i32 = 30_000;
+
+/// How many ids or owners go in one command, which must stay under 16 MiB.
+pub const IDS_AT_ONCE: usize = 20_000;
+
+pub struct Db {
+    connection: Connection,
+    pub posts: String,
+    pub votes: String,
+    pub schema: String,
+}
+
+impl Db {
+    pub fn new(server: &Server) -> StoreResult<Self> {
+        let name = |subject| format!("{}_{subject}", server.namespace);
+        Ok(Self {
+            connection: Connection::new(server)?,
+            posts: name("posts"),
+            votes: name("votes"),
+            schema: name("schema"),
+        })
+    }
+
+    pub async fn database(&self) -> StoreResult<&Database> {
+        self.connection.database().await
+    }
+
+    pub async fn run(&self, command: RawDocumentBuf) -> StoreResult<RawDocumentBuf> {
+        self.database().await?.run_raw_command(command).as_raw().await.map_err(classify)
+    }
+
+    /// Runs a write until it is in the journals of a majority, and gives the reply with any errors
+    /// of single documents still in it.
+    pub async fn try_write(&self, mut command: RawDocumentBuf) -> StoreResult<RawDocumentBuf> {
+        command.append(cstr!("writeConcern"), rawdoc! { "w": "majority", "j": true });
+        let reply = self.run(command).await?;
+        match reply.get_document("writeConcernError") {
+            Ok(error) => Err(StoreError::Unavailable(format!(
+                "a write was not confirmed: {}",
+                error.get_str("errmsg").unwrap_or_default()
+            ))),
+            Err(_) => Ok(reply),
+        }
+    }
+
+    /// Runs a durable write, all of which must succeed.
+    pub async fn write(&self, command: RawDocumentBuf) -> StoreResult<RawDocumentBuf> {
+        let reply = self.try_write(command).await?;
+        all_written(&reply)?;
+        Ok(reply)
+    }
+
+    /// Runs a `find` or an `aggregate`, and shows each document to `visit`.
+    pub async fn each(
+        &self,
+        mut command: RawDocumentBuf,
+        mut visit: impl FnMut(&RawDocument) -> StoreResult<()>,
+    ) -> StoreResult<()> {
+        command.append(cstr!("maxTimeMS"), MAX_TIME_MS);
+        let cursor = self.database().await?.run_raw_cursor_command(command);
+        let mut batches = cursor.batch().await.map_err(classify)?;
+        while let Some(batch) = batches.try_next().await.map_err(classify)? {
+            documents(batch.doc_slices().map_err(classify)?).try_for_each(|row| visit(row?))?;
+        }
+        Ok(())
+    }
+
+    /// Gives the first `limit` documents of a `find`.
+    pub async fn first<T>(
+        &self,
+        limit: usize,
+        mut find: RawDocumentBuf,
+        read: impl Fn(&RawDocument) -> StoreResult<T>,
+    ) -> StoreResult<Vec<T>> {
+        let mut rows = Vec::new();
+        // To MongoDB, a limit of 0 is no limit.
+        if limit > 0 {
+            find.append(cstr!("limit"), row_limit(limit));
+            self.each(find, |row| read(row).map(|row| rows.push(row))).await?;
+        }
+        Ok(rows)
+    }
+}
+
+/// A `find` on one index, whose whole answer comes in the first reply if it fits.
+pub fn find(collection: &str, index: &str, filter: RawDocumentBuf) -> RawDocumentBuf {
+    rawdoc! { "find": collection, "filter": filter, "hint": index, "batchSize": i32::MAX }
+}
+
+/// A `find` for the documents with these ids.
+pub fn find_ids<S: AsRef<str>>(
+    collection: &str,
+    ids: impl IntoIterator<Item = S>,
+) -> RawDocumentBuf {
+    find(collection, "_id_", rawdoc! { "_id": one_of(ids) })
+}
+
+/// A `find` for the documents after an id, in id order.
+pub fn find_after(collection: &str, id: &str) -> RawDocumentBuf {
+    let mut find = find(collection, "_id_", rawdoc! { "_id": { "$gt": id } });
+    find.append(cstr!("sort"), rawdoc! { "_id": 1 });
+    find
+}
+
+pub fn one_of<S: AsRef<str>>(values: impl IntoIterator<Item = S>) -> RawDocumentBuf {
+    let mut strings = RawArrayBuf::new();
+    values.into_iter().for_each(|value| strings.push(value.as_ref()));
+    rawdoc! { "$in": strings }
+}
+
+pub fn array(values: impl IntoIterator<Item = impl BindRawBsonRef>) -> RawArrayBuf {
+    let mut array = RawArrayBuf::new();
+    values.into_iter().for_each(|value| array.push(value));
+    array
+}
+
+pub fn documents(array: &RawArray) -> impl Iterator<Item = StoreResult<&RawDocument>> {
+    array.into_iter().map(|value| {
+        value.map_err(malformed)?.as_document().ok_or_else(|| malformed("not a document"))
+    })
+}
+
+/// The places in a write of the documents that a unique index turned away. Any other error fails.
+pub fn duplicates(reply: &RawDocument) -> StoreResult<Vec<usize>> {
+    let Ok(errors) = reply.get_array("writeErrors") else { return Ok(Vec::new()) };
+    let place = |error: &RawDocument| match error.get_i32("code").map_err(malformed)? {
+        DUPLICATE_KEY => {
+            usize::try_from(error.get_i32("index").map_err(malformed)?).map_err(malformed)
+        }
+        code => Err(by_code(code, error.get_str("errmsg").unwrap_or_default().into())),
+    };
+    documents(errors).map(|error| place(error?)).collect()
+}
+
+pub fn all_written(reply: &RawDocument) -> StoreResult<()> {
+    if duplicates(reply)?.is_empty() {
+        Ok(())
+    } else {
+        Err(StoreError::Unavailable("another writer added the same document".into()))
+    }
+}

@@ -1,0 +1,191 @@
+//! Posts and votes in MongoDB. `docs/schemas/posts.md` describes the documents and indexes.
+//!
+//! Commands are built and read as raw BSON. Users' text appears in them only as a string compared
+//! with a field, as a value of an ordinary `$set`, or under `$literal`, so it is never an operator.
+
+mod batcher;
+mod connection;
+mod database;
+mod document;
+mod error;
+mod lists;
+mod posts;
+mod schema;
+mod transaction;
+mod votes;
+
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
+
+use async_trait::async_trait;
+use braid_domain::{CompactString, Order, Post, PostId, SortKey, UserKey};
+use braid_store::{Server, Store, StoreResult};
+use mongodb::bson::rawdoc;
+use tokio::sync::Mutex;
+
+use self::{batcher::Batcher, database::Db};
+use crate::{Idempotency, List, PostRecord, PostStore, ReplyTally, Vote};
+
+const ENGINE: &str = "MongoDB";
+
+/// The post store on a MongoDB replica set or sharded cluster.
+pub struct MongoPosts {
+    db: Arc<Db>,
+    inserts: Batcher<PostRecord, bool>,
+    votes: Batcher<Vote, bool>,
+    /// Whether an import should look for its ids first, which is wasted work in a new store.
+    expect_repeats: AtomicBool,
+    /// Large transactions on the same popular posts would only abort each other.
+    bulk_votes: Mutex<()>,
+}
+
+impl MongoPosts {
+    /// Checks the URL and the CA file, and connects to nothing.
+    pub fn new(server: &Server) -> StoreResult<Self> {
+        let db = Arc::new(Db::new(server)?);
+        Ok(Self {
+            inserts: Batcher::new(db.clone(), |db, records| Box::pin(posts::insert(db, records))),
+            votes: Batcher::new(db.clone(), |db, votes| Box::pin(votes::cast(db, votes))),
+            db,
+            expect_repeats: AtomicBool::new(true),
+            bulk_votes: Mutex::new(()),
+        })
+    }
+}
+
+#[async_trait]
+impl Store for MongoPosts {
+    fn engine(&self) -> &'static str {
+        ENGINE
+    }
+
+    async fn prepare(&self) -> StoreResult<()> {
+        schema::migrate(&self.db).await?;
+        schema::index_lists(&self.db).await
+    }
+
+    async fn ping(&self) -> StoreResult<()> {
+        self.db.run(rawdoc! { "ping": 1 }).await.map(drop)
+    }
+
+    async fn erase(&self) -> StoreResult<()> {
+        schema::erase(&self.db).await
+    }
+
+    fn calls_can_be_dropped(&self) -> bool {
+        false
+    }
+}
+
+#[async_trait]
+impl PostStore for MongoPosts {
+    async fn posts(&self, ids: Vec<PostId>) -> StoreResult<Vec<Post>> {
+        posts::by_id(&self.db, &ids).await
+    }
+
+    async fn heads(
+        &self,
+        list: List,
+        owners: Vec<CompactString>,
+        order: Order,
+        limit: usize,
+    ) -> StoreResult<Vec<Vec<SortKey>>> {
+        lists::heads(&self.db, schema::ListIndex::of(list, order), &owners, limit).await
+    }
+
+    async fn page(
+        &self,
+        list: List,
+        owners: Vec<CompactString>,
+        order: Order,
+        after: Option<SortKey>,
+        limit: usize,
+    ) -> StoreResult<Vec<SortKey>> {
+        lists::page(&self.db, schema::ListIndex::of(list, order), owners, after, limit).await
+    }
+
+    async fn authored(
+        &self,
+        author: UserKey,
+        after: Option<SortKey>,
+        limit: usize,
+    ) -> StoreResult<Vec<Post>> {
+        lists::authored(&self.db, &author, after, limit).await
+    }
+
+    async fn reply_tallies(&self, ids: Vec<PostId>) -> StoreResult<Vec<ReplyTally>> {
+        lists::reply_tallies(&self.db, &ids).await
+    }
+
+    async fn insert(&self, post: Post, idempotency: Option<Idempotency>) -> StoreResult<bool> {
+        self.inserts.submit(PostRecord { post, idempotency }).await
+    }
+
+    async fn recall(&self, key: [u8; 32]) -> StoreResult<Option<(Post, [u8; 32])>> {
+        posts::recall(&self.db, &key).await
+    }
+
+    async fn edit(&self, id: PostId, content: String, now: i64) -> StoreResult<Option<Post>> {
+        posts::edit(&self.db, &id, &content, now).await
+    }
+
+    async fn delete(&self, id: PostId) -> StoreResult<()> {
+        posts::delete(&self.db, &id).await
+    }
+
+    async fn vote(&self, vote: Vote) -> StoreResult<bool> {
+        self.votes.submit(vote).await
+    }
+
+    async fn votes(
+        &self,
+        user: UserKey,
+        among: Option<Vec<PostId>>,
+        limit: usize,
+    ) -> StoreResult<Vec<Vote>> {
+        votes::standing(&self.db, &user, among, limit).await
+    }
+
+    async fn purge_posts(&self, author: UserKey, limit: usize) -> StoreResult<Vec<Post>> {
+        posts::purge(&self.db, &author, limit).await
+    }
+
+    async fn purge_votes(&self, user: UserKey, limit: usize) -> StoreResult<Vec<Post>> {
+        let _turn = self.bulk_votes.lock().await;
+        votes::purge(&self.db, &user, limit).await
+    }
+
+    async fn begin_import(&self) -> StoreResult<()> {
+        schema::migrate(&self.db).await?;
+        let is_empty = posts::scan(&self.db, None, 1).await?.is_empty();
+        self.expect_repeats.store(!is_empty, Relaxed);
+        Ok(())
+    }
+
+    async fn insert_absent(&self, records: Vec<PostRecord>) -> StoreResult<u64> {
+        let added = posts::insert_absent(&self.db, &records, self.expect_repeats.load(Relaxed));
+        let added = added.await.inspect_err(|_| self.expect_repeats.store(true, Relaxed))?;
+        // A duplicate-key error costs as much as looking up dozens of ids.
+        self.expect_repeats.store((records.len() - added) * 50 > records.len(), Relaxed);
+        Ok(added as u64)
+    }
+
+    async fn insert_absent_votes(&self, votes: Vec<Vote>) -> StoreResult<u64> {
+        let _turn = self.bulk_votes.lock().await;
+        votes::insert_absent(&self.db, &votes).await
+    }
+
+    async fn finish_import(&self) -> StoreResult<()> {
+        schema::index_lists(&self.db).await
+    }
+
+    async fn scan(&self, after: Option<PostId>, limit: usize) -> StoreResult<Vec<PostRecord>> {
+        posts::scan(&self.db, after, limit).await
+    }
+
+    async fn scan_votes(&self, after: Option<Vote>, limit: usize) -> StoreResult<Vec<Vote>> {
+        votes::scan(&self.db, after, limit).await
+    }
+}

@@ -1,0 +1,154 @@
+//! Posts and votes in one SQLite file. `docs/schemas/posts.md` describes the tables and indexes.
+
+mod lists;
+mod posts;
+mod schema;
+mod votes;
+
+use std::path::Path;
+
+use async_trait::async_trait;
+use braid_domain::{CompactString, Order, Post, PostId, SortKey, UserKey};
+use braid_sqlite::{ENGINE, Sqlite};
+use braid_store::{Namespace, Store, StoreResult};
+use itertools::Itertools;
+
+use crate::{Idempotency, List, PostRecord, PostStore, ReplyTally, Vote, model::row_limit};
+
+/// The embedded post store.
+pub struct SqlitePosts {
+    file: Sqlite,
+}
+
+impl SqlitePosts {
+    /// Names the store's file in `folder`, and opens nothing.
+    pub fn new(folder: &Path, namespace: &Namespace) -> Self {
+        Self { file: Sqlite::new(folder, namespace, "posts") }
+    }
+}
+
+#[async_trait]
+impl Store for SqlitePosts {
+    fn engine(&self) -> &'static str {
+        ENGINE
+    }
+
+    async fn prepare(&self) -> StoreResult<()> {
+        self.begin_import().await?;
+        self.finish_import().await
+    }
+
+    async fn ping(&self) -> StoreResult<()> {
+        self.file.read(|_| Ok(())).await
+    }
+
+    async fn erase(&self) -> StoreResult<()> {
+        self.file.erase()
+    }
+}
+
+#[async_trait]
+impl PostStore for SqlitePosts {
+    async fn posts(&self, ids: Vec<PostId>) -> StoreResult<Vec<Post>> {
+        let read = move |db: &_| {
+            ids.iter().unique().filter_map(|id| posts::get(db, id).transpose()).collect()
+        };
+        self.file.read(read).await
+    }
+
+    async fn heads(
+        &self,
+        list: List,
+        owners: Vec<CompactString>,
+        order: Order,
+        limit: usize,
+    ) -> StoreResult<Vec<Vec<SortKey>>> {
+        self.file.read(move |db| lists::heads(db, list, &owners, order, limit)).await
+    }
+
+    async fn page(
+        &self,
+        list: List,
+        owners: Vec<CompactString>,
+        order: Order,
+        after: Option<SortKey>,
+        limit: usize,
+    ) -> StoreResult<Vec<SortKey>> {
+        self.file.read(move |db| lists::page(db, list, owners, order, after, limit)).await
+    }
+
+    async fn authored(
+        &self,
+        author: UserKey,
+        after: Option<SortKey>,
+        limit: usize,
+    ) -> StoreResult<Vec<Post>> {
+        self.file.read(move |db| lists::authored(db, &author, after, limit)).await
+    }
+
+    async fn reply_tallies(&self, ids: Vec<PostId>) -> StoreResult<Vec<ReplyTally>> {
+        self.file.read(move |db| ids.iter().map(|id| lists::reply_tally(db, id)).collect()).await
+    }
+
+    async fn insert(&self, post: Post, idempotency: Option<Idempotency>) -> StoreResult<bool> {
+        self.file.write(move |db| posts::insert(db, &post, idempotency)).await
+    }
+
+    async fn recall(&self, key: [u8; 32]) -> StoreResult<Option<(Post, [u8; 32])>> {
+        self.file.read(move |db| posts::recall(db, &key)).await
+    }
+
+    async fn edit(&self, id: PostId, content: String, now: i64) -> StoreResult<Option<Post>> {
+        self.file.write(move |db| posts::edit(db, &id, &content, now)).await
+    }
+
+    async fn delete(&self, id: PostId) -> StoreResult<()> {
+        self.file.write(move |db| posts::delete(db, &id)).await
+    }
+
+    async fn vote(&self, vote: Vote) -> StoreResult<bool> {
+        self.file.write(move |db| votes::cast(db, &vote)).await
+    }
+
+    async fn votes(
+        &self,
+        user: UserKey,
+        among: Option<Vec<PostId>>,
+        limit: usize,
+    ) -> StoreResult<Vec<Vote>> {
+        self.file.read(move |db| votes::standing(db, &user, among, limit)).await
+    }
+
+    async fn purge_posts(&self, author: UserKey, limit: usize) -> StoreResult<Vec<Post>> {
+        self.file.write(move |db| posts::purge(db, &author, row_limit(limit))).await
+    }
+
+    async fn purge_votes(&self, user: UserKey, limit: usize) -> StoreResult<Vec<Post>> {
+        self.file.write(move |db| votes::purge(db, &user, row_limit(limit))).await
+    }
+
+    async fn begin_import(&self) -> StoreResult<()> {
+        self.file.migrate(schema::MIGRATIONS).await
+    }
+
+    async fn insert_absent(&self, records: Vec<PostRecord>) -> StoreResult<u64> {
+        self.file.write(move |db| posts::insert_absent(db, &records)).await
+    }
+
+    async fn insert_absent_votes(&self, votes: Vec<Vote>) -> StoreResult<u64> {
+        let added = |db: &_, vote| votes::insert_absent(db, &vote).map(u64::from);
+        self.file.write(move |db| votes.into_iter().map(|vote| added(db, vote)).sum()).await
+    }
+
+    async fn finish_import(&self) -> StoreResult<()> {
+        schema::index_lists(&self.file).await
+    }
+
+    async fn scan(&self, after: Option<PostId>, limit: usize) -> StoreResult<Vec<PostRecord>> {
+        self.file.read(move |db| posts::scan(db, after, row_limit(limit))).await
+    }
+
+    async fn scan_votes(&self, after: Option<Vote>, limit: usize) -> StoreResult<Vec<Vote>> {
+        self.file.read(move |db| votes::scan(db, after, row_limit(limit))).await
+    }
+}
