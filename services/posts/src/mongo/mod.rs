@@ -9,6 +9,8 @@ mod database;
 mod document;
 mod error;
 mod lists;
+#[cfg(test)]
+mod plans;
 mod posts;
 mod schema;
 mod transaction;

@@ -1,6 +1,8 @@
 //! Posts and votes in one SQLite file. `docs/schemas/posts.md` describes the tables and indexes.
 
 mod lists;
+#[cfg(test)]
+mod plans;
 mod posts;
 mod schema;
 mod votes;

@@ -1,0 +1,83 @@
+//! Proves, by the server's own counts, that lists are read from indexes and only as far as needed.
+
+use braid_domain::{CompactString, Order, Post, PostId, UserKey, fold};
+use braid_store::{Server, Store, StoreResult};
+use itertools::iproduct;
+use mongodb::bson::{RawDocumentBuf, rawdoc};
+
+use super::{MongoPosts, document::number, lists, schema::ListIndex};
+use crate::{List, PostRecord, PostStore};
+
+#[tokio::test]
+async fn lists_fetch_no_document_and_few_keys() {
+    braid_store::install_tls_provider();
+    let store = MongoPosts::new(&Server {
+        url: std::env::var("BRAID_MONGODB_URL").expect("run the tests through scripts/test").into(),
+        namespace: format!("test{:016x}", rand::random::<u64>()).parse().unwrap(),
+        ca_file: std::env::var_os("BRAID_CA_FILE").map(Into::into),
+    })
+    .unwrap();
+    let costs = costs(&store).await;
+    store.erase().await.unwrap();
+    for (query, (keys, documents), most_keys) in costs.unwrap() {
+        assert!(
+            documents == 0 && (1..=most_keys).contains(&keys),
+            "{query}: {keys} keys, {documents} documents"
+        );
+    }
+}
+
+/// Runs each query where owner `o0` has 2,000 posts and 199 others have 5 each.
+async fn costs(store: &MongoPosts) -> StoreResult<Vec<(String, (i64, i64), i64)>> {
+    let owners: Vec<CompactString> = (0..200).map(|n| fold(&format!("o{n}"))).collect();
+    let records = (0..3000).map(|n| {
+        let owner = owners[if n < 2000 { 0 } else { n % 200 }].clone();
+        let post = Post {
+            id: PostId::stored(format!("p{n}")),
+            author: Some(UserKey::stored(owner.clone())),
+            parent: Some(PostId::stored(owner.clone())),
+            community: owner,
+            content: String::new(),
+            created_at: n as i64,
+            edited_at: None,
+            ups: n as i64 % 17,
+            downs: 0,
+            deleted: false,
+        };
+        PostRecord { post, idempotency: None }
+    });
+    store.prepare().await?;
+    store.insert_absent(records.collect()).await?;
+
+    let (db, few) = (&store.db, ["o1", "o2", "o0"]);
+    let mut queries =
+        vec![("tally".to_owned(), lists::count_replies(db, &["o1", "o2"].map(PostId::stored)), 15)];
+    for (list, order) in iproduct!(List::ALL, [Order::Top, Order::New]) {
+        let index = ListIndex::of(list, order);
+        let after = braid_domain::SortKey::new(order, 8, 1000, &PostId::stored("p"));
+        let mut page = lists::find_keys(db, index, &owners, Some(&after));
+        page.append(mongodb::bson::raw::cstr!("limit"), 30);
+        queries.extend([
+            (format!("page of {}", index.name), page, 230),
+            (format!("scan of {}", index.name), lists::scan_heads(db, index, &few, 30), 35),
+            (format!("look-up in {}", index.name), lists::look_up_heads(db, index, &few, 10), 60),
+        ]);
+    }
+    let mut costs = Vec::new();
+    for (name, query, most_keys) in queries {
+        costs.push((name, examined(store, query).await?, most_keys));
+    }
+    Ok(costs)
+}
+
+async fn examined(store: &MongoPosts, query: RawDocumentBuf) -> StoreResult<(i64, i64)> {
+    let reply = store.db.run(rawdoc! { "explain": query, "verbosity": "executionStats" }).await?;
+    let stages = reply.get_array("stages").into_iter().flatten();
+    let stages: Vec<_> = stages.filter_map(|stage| stage.ok()?.as_document()).collect();
+    let stats = stages.into_iter().chain([&*reply]).map(|stage| {
+        let stage = stage.get_document("$cursor").unwrap_or(stage);
+        stage.get_document("executionStats").unwrap_or(stage)
+    });
+    let sum = |name| stats.clone().filter_map(|it| number(it.get(name).ok()??).ok()).sum();
+    Ok((sum("totalKeysExamined"), sum("totalDocsExamined")))
+}

@@ -1,1 +1,0 @@
-//! The posts store suite.

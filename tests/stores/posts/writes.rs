@@ -1,0 +1,92 @@
+//! Inserting, editing, deleting and purging posts.
+
+use braid_store::StoreError;
+use futures::future::{join_all, try_join_all};
+
+use super::*;
+
+crate::on_both_back_ends!(
+    a_post_comes_back_as_it_went_in,
+    a_key_sent_many_times_at_once_makes_one_post,
+    a_taken_id_fails_its_own_insert_and_no_other,
+    a_tombstone_stays_only_among_replies,
+    purging_takes_live_and_deleted_posts_a_chunk_at_a_time,
+);
+
+async fn a_post_comes_back_as_it_went_in(store: Posts) {
+    let (community, content) = Default::default();
+    let posts = [
+        Post { author: None, parent: None, community, content, ..post("bare", "x", 0, 0) },
+        Post { community: "plain".into(), edited_at: Some(0), ..post("folded", "ann", -1, 1) },
+        Post { downs: -braid_domain::MAX_SCORE, ..post("large", "ann", 1 << 40, 1 << 33) },
+    ];
+    for post in &posts {
+        assert!(store.insert(post.clone(), None).await.unwrap());
+    }
+    let asked = ["large", "absent", "bare", "folded", "bare"].map(id).to_vec();
+    assert_eq!(by_id(store.posts(asked).await.unwrap()), posts);
+}
+
+async fn a_key_sent_many_times_at_once_makes_one_post(store: Posts) {
+    let attempt = |n: u8| post(&format!("p{n}"), "ann", 0, 1);
+    let inserts = (0..20).map(|n| store.insert(attempt(n), idempotency(1, n)));
+    let added = try_join_all(inserts).await.unwrap();
+    assert_eq!(added.iter().filter(|added| **added).count(), 1);
+    let winner = added.iter().position(|added| *added).unwrap() as u8;
+    assert_eq!(store.scan(None, 100).await.unwrap().len(), 1);
+    assert_eq!(store.recall([1; 32]).await.unwrap(), Some((attempt(winner), [winner; 32])));
+    assert_eq!(store.recall([2; 32]).await.unwrap(), None);
+
+    store.delete(attempt(winner).id).await.unwrap();
+    assert!(!store.insert(attempt(winner), idempotency(1, winner)).await.unwrap());
+    assert_eq!(store.recall([1; 32]).await.unwrap().unwrap().0, tombstone(attempt(winner)));
+}
+
+async fn a_taken_id_fails_its_own_insert_and_no_other(store: Posts) {
+    load(&store, &[post("taken", "ann", 0, 1)]).await;
+    let inserts = [("a", 1), ("taken", 2), ("b", 3)]
+        .map(|(name, key)| store.insert(post(name, "bob", 0, 2), idempotency(key, 0)));
+    let outcomes = join_all(inserts).await;
+    assert!(
+        matches!(outcomes[..], [Ok(true), Err(StoreError::Failed(_)), Ok(true)]),
+        "{outcomes:?}"
+    );
+    assert_eq!(get(&store, "taken").await, post("taken", "ann", 0, 1));
+}
+
+async fn a_tombstone_stays_only_among_replies(store: Posts) {
+    let original = post("p", "ann", 3, 1);
+    load(&store, std::slice::from_ref(&original)).await;
+    let edited = Post { content: "Better".into(), edited_at: Some(9), ..original.clone() };
+    assert_eq!(store.edit(id("p"), "Better".into(), 9).await.unwrap(), Some(edited));
+    for name in ["p", "p", "absent"] {
+        store.delete(id(name)).await.unwrap();
+        assert_eq!(store.edit(id(name), "Back".into(), 10).await.unwrap(), None);
+    }
+    assert_eq!(store.scan(None, 10).await.unwrap(), [record(tombstone(original))]);
+    assert_eq!(store.authored(user("ann"), None, 10).await.unwrap(), []);
+    for order in ORDERS {
+        assert!(listed(&store, List::Author, "ann", order).await.is_empty());
+        assert!(listed(&store, List::Community, "hiking", order).await.is_empty());
+        assert_eq!(listed(&store, List::Replies, "root", order).await, ["p"]);
+    }
+}
+
+async fn purging_takes_live_and_deleted_posts_a_chunk_at_a_time(store: Posts) {
+    let mut posts: Vec<_> = (0..5).map(|n| post(&format!("p{n}"), "ann", n, n)).collect();
+    posts[4] = tombstone(posts[4].clone());
+    load(&store, &posts).await;
+    load(&store, &[post("other", "anna", 0, 0)]).await;
+    store.delete(id("p1")).await.unwrap();
+    let mut purged = Vec::new();
+    for length in [2, 2, 1, 0] {
+        let chunk = store.purge_posts(user("ann"), 2).await.unwrap();
+        assert_eq!(chunk.len(), length);
+        purged.extend(chunk);
+    }
+    let ids = posts.iter().map(|post| post.id.clone()).collect();
+    let left: Vec<_> = posts.into_iter().map(|it| Post { author: None, ..tombstone(it) }).collect();
+    assert_eq!(by_id(purged), left);
+    assert_eq!(by_id(store.posts(ids).await.unwrap()), left);
+    assert_eq!(listed(&store, List::Community, "hiking", Order::New).await, ["other"]);
+}
