@@ -1,1 +1,41 @@
 //! Import, export and restore.
+//!
+//! Every write adds only what is absent. That is why an import never undoes what a user did, why a
+//! call can be retried, and why running a killed command again is all that resuming takes.
+
+mod args;
+mod backup;
+mod files;
+mod job;
+mod names;
+mod steps;
+mod write;
+
+use std::sync::Arc;
+
+pub use args::{ExportArgs, ImportArgs, LinksOrder};
+pub use backup::export;
+use braid_accounts::{AccountStore, ServerKey};
+use braid_cache::ChangeLog;
+use braid_graph::GraphStore;
+use braid_posts::PostStore;
+use secrecy::SecretString;
+
+/// The stores to load or to export. They need not be prepared, and their calls have no deadlines.
+pub struct Target {
+    pub accounts: Arc<dyn AccountStore>,
+    pub graph: Arc<dyn GraphStore>,
+    pub posts: Arc<dyn PostStore>,
+    pub log: Arc<dyn ChangeLog>,
+    pub key: ServerKey,
+    /// The key, if embedded mode made it. Its user never saw it, so it belongs in an export.
+    pub embedded_secret: Option<SecretString>,
+}
+
+/// Loads files, or restores an export, and prints what became of every row.
+pub async fn import(args: ImportArgs, target: Target) -> anyhow::Result<()> {
+    match args.from.clone() {
+        Some(folder) => backup::restore(&folder, args, target).await,
+        None => files::import(args, target).await,
+    }
+}

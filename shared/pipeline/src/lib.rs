@@ -1,1 +1,24 @@
-//! Inputs, counters, rejects and progress for bulk jobs.
+//! What every bulk job shares: opening inputs, counting rows by step and reason, the report, the
+//! rejects file and progress. It knows nothing of what the rows mean.
+//!
+//! A job starts a [`Run`], takes a [`Tally`] and [`Rows`] for each [`Input`], gives every row that it
+//! does not store a [`Reason`], and ends with [`Run::finish`].
+
+mod input;
+mod lines;
+mod options;
+mod progress;
+mod rejects;
+mod report;
+mod rows;
+mod run;
+mod tally;
+
+pub use input::Input;
+pub use lines::{Line, Lines, MAX_LINE_BYTES};
+pub use options::{RejectLimit, RunOptions};
+pub use progress::Meter;
+pub use rejects::private_file;
+pub use rows::Rows;
+pub use run::Run;
+pub use tally::{Fate, READ, Reason, Tally};

@@ -1,0 +1,221 @@
+//! Writes an export.
+//!
+//! The stores share no snapshot, so what refers to a thing is read before the thing: votes, posts,
+//! edges, then accounts. On a live site every row then finds its post and its accounts.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use braid_graph::Edges;
+use braid_pipeline::{Meter, Run, RunOptions, private_file};
+use braid_posts::{PostRecord, PostStore};
+use braid_store::{StoreError, StoreResult};
+use secrecy::ExposeSecret;
+use serde::Serialize;
+use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout};
+
+use super::manifest::{Checksum, Contents, Manifest, VERSION};
+use super::{ACCOUNTS, EDGES, Edge, KEY, MANIFEST, POSTS, VOTES};
+use crate::job::{Job, Patience};
+use crate::names::scan_accounts;
+use crate::{ExportArgs, Target};
+
+const CHUNK: usize = 5000;
+const EDGE_TRIES: u32 = 4;
+const EDGE_SILENCE: Duration = Duration::from_mins(5);
+
+/// Writes everything that is stored, but for logins, to a folder.
+pub async fn export(args: ExportArgs, target: Target) -> Result<()> {
+    let mut folder = Folder::create(args.out)?;
+    let job = Job::new(target, Run::start(RunOptions::default(), [])?);
+    let outcome = job.supervise(write_all(&job, &mut folder)).await;
+    if outcome.is_err() {
+        folder.made.iter().for_each(|path| drop(fs::remove_file(path)));
+    }
+    outcome.context("nothing was exported")
+}
+
+async fn write_all(job: &Job, folder: &mut Folder) -> Result<()> {
+    let Target { accounts, graph, posts, key, embedded_secret, .. } = &job.target;
+    tokio::try_join!(job.prepare(accounts), job.prepare(graph), job.prepare(posts))?;
+    let mut files = BTreeMap::new();
+
+    let scan =
+        |store: Arc<dyn PostStore>, after| async move { store.scan_votes(after, CHUNK).await };
+    files.insert(VOTES.into(), write_chunks(job, folder.rows(job, VOTES)?, scan).await?);
+    let scan = |store: Arc<dyn PostStore>, after: Option<PostRecord>| async move {
+        store.scan(after.map(|record| record.post.id), CHUNK).await
+    };
+    files.insert(POSTS.into(), write_chunks(job, folder.rows(job, POSTS)?, scan).await?);
+    files.insert(EDGES.into(), write_edges(job, folder).await?);
+    let mut file = folder.rows(job, ACCOUNTS)?;
+    scan_accounts(job, |account| file.write(&account)).await?;
+    files.insert(ACCOUNTS.into(), file.close()?);
+
+    if let Some(secret) = embedded_secret {
+        folder.write(KEY, secret.expose_secret())?;
+    }
+    let manifest = Manifest {
+        version: VERSION,
+        created_at: braid_domain::now(),
+        key_fingerprint: key.fingerprint(),
+        includes_key: embedded_secret.is_some(),
+        files,
+    };
+    folder.write(MANIFEST, &serde_json::to_string_pretty(&manifest)?)?;
+    job.run.print(&summary(&manifest, &folder.path));
+    Ok(())
+}
+
+async fn write_chunks<T, F>(
+    job: &Job,
+    mut file: RowFile,
+    scan: impl Fn(Arc<dyn PostStore>, Option<T>) -> F,
+) -> Result<Contents>
+where
+    T: Clone + Serialize + Send + 'static,
+    F: Future<Output = StoreResult<Vec<T>>> + Send + 'static,
+{
+    let mut after = None;
+    loop {
+        let next = |store| scan(store, after.clone());
+        let mut chunk =
+            job.call("read the comments", Patience::BATCH, &job.target.posts, next).await?;
+        chunk.iter().try_for_each(|row| file.write(row))?;
+        after = chunk.pop();
+        if after.is_none() {
+            return file.close();
+        }
+    }
+}
+
+/// The edges come as one stream with no place to resume from, so a retry starts the file again.
+async fn write_edges(job: &Job, folder: &mut Folder) -> Result<Contents> {
+    let mut tries = 1;
+    loop {
+        let mut file = folder.rows(job, EDGES)?;
+        let (graph, (sender, mut chunks)) = (job.target.graph.clone(), mpsc::channel(2));
+        let scan = tokio::spawn(async move { graph.scan(sender).await });
+        while let Some(chunk) =
+            timeout(EDGE_SILENCE, chunks.recv()).await.context("cannot read the follows")?
+        {
+            for Edges { from, kind, to } in chunk {
+                to.into_iter()
+                    .try_for_each(|to| file.write(&Edge { from: from.clone(), kind, to }))?;
+            }
+        }
+        match scan.await? {
+            Err(StoreError::Unavailable(cause)) if tries < EDGE_TRIES => {
+                job.run.note(&format!("Cannot read the follows: {cause}. Trying again."));
+                fs::remove_file(&file.path)?;
+                sleep(Duration::from_secs(1) * tries * tries).await;
+                tries += 1;
+            }
+            outcome => {
+                return outcome.context("cannot read the follows").and_then(|()| file.close());
+            }
+        }
+    }
+}
+
+fn summary(manifest: &Manifest, folder: &Path) -> String {
+    let rows = manifest
+        .files
+        .iter()
+        .map(|(name, contents)| format!("  {name:<16}{:>12} rows\n", contents.rows));
+    let key = if manifest.includes_key {
+        let path = folder.join(KEY);
+        format!(
+            "The export includes the server's key, in {}. Keep it private, and set BRAID_SECRET to that key to restore.",
+            path.display()
+        )
+    } else {
+        "The export does not include the server's key. Restoring it needs the same BRAID_SECRET."
+            .into()
+    };
+    format!("Exported to {}:\n{}{key}\n", folder.display(), rows.collect::<String>())
+}
+
+/// The folder being written, and the files that this run made in it.
+struct Folder {
+    path: PathBuf,
+    made: Vec<PathBuf>,
+}
+
+impl Folder {
+    fn create(path: PathBuf) -> Result<Self> {
+        for name in [MANIFEST, ACCOUNTS, EDGES, POSTS, VOTES, KEY] {
+            ensure!(
+                !path.join(name).exists(),
+                "{} already holds {name}, which an export would overwrite: choose another folder, or empty this one",
+                path.display()
+            );
+        }
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&path).with_context(|| cannot_write(&path))?;
+        Ok(Self { path, made: Vec::new() })
+    }
+
+    fn file(&mut self, name: &str) -> Result<(File, PathBuf)> {
+        let path = self.path.join(name);
+        let file =
+            private_file().create_new(true).open(&path).with_context(|| cannot_write(&path))?;
+        self.made.push(path.clone());
+        Ok((file, path))
+    }
+
+    fn write(&mut self, name: &str, text: &str) -> Result<()> {
+        let (mut file, path) = self.file(name)?;
+        writeln!(file, "{text}").and_then(|()| file.sync_all()).with_context(|| cannot_write(&path))
+    }
+
+    fn rows(&mut self, job: &Job, name: &str) -> Result<RowFile> {
+        let (file, path) = self.file(name)?;
+        let meter = job.run.meter(format!("Writing {name}"), None);
+        Ok(RowFile {
+            file: BufWriter::with_capacity(1 << 17, file),
+            path,
+            checksum: Checksum::default(),
+            meter,
+        })
+    }
+}
+
+/// A file of JSON lines.
+struct RowFile {
+    file: BufWriter<File>,
+    path: PathBuf,
+    checksum: Checksum,
+    meter: Meter,
+}
+
+impl RowFile {
+    fn write(&mut self, row: &impl Serialize) -> Result<()> {
+        let mut line = serde_json::to_vec(row)?;
+        self.checksum.add(&line);
+        if self.checksum.rows.is_multiple_of(1024) {
+            self.meter.show(self.checksum.rows, self.checksum.rows);
+        }
+        line.push(b'\n');
+        self.file.write_all(&line).with_context(|| cannot_write(&self.path))
+    }
+
+    /// The rows reach the disk before the manifest vouches for them.
+    fn close(mut self) -> Result<Contents> {
+        let synced = self.file.flush().and_then(|()| self.file.get_ref().sync_all());
+        synced.with_context(|| cannot_write(&self.path))?;
+        Ok(self.checksum.contents())
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}

@@ -1,0 +1,195 @@
+//! Restores an export, adding only what the target lacks.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use braid_accounts::Account;
+use braid_domain::{Post, UserKey};
+use braid_graph::Edges;
+use braid_pipeline::{Input, Reason, Run, Tally};
+use braid_posts::{PostRecord, Vote};
+use serde::de::DeserializeOwned;
+use tokio::sync::mpsc;
+
+use super::manifest::Manifest;
+use super::{ACCOUNTS, EDGES, Edge, MANIFEST, POSTS, VOTES};
+use crate::job::{Job, hand_over, on_thread};
+use crate::names::{Names, Standing, scan_accounts};
+use crate::steps::{ALREADY_STORED, DELETED, PARSE, READ, RESOLVE, STRANGER, WRITE};
+use crate::write::{BATCH_BYTES, BATCH_EDGES, BATCH_ROWS, Written};
+use crate::{ImportArgs, Target};
+
+const STEPS: &[&str] = &[READ, PARSE, RESOLVE, WRITE];
+
+pub async fn restore(folder: &Path, args: ImportArgs, target: Target) -> Result<()> {
+    let manifest = Manifest::read(folder)?;
+    let inputs =
+        Input::find(&[ACCOUNTS, EDGES, POSTS, VOTES, MANIFEST].map(|name| folder.join(name)))?;
+    let job = Job::new(target, Run::start(args.run, &inputs)?);
+    let work = async {
+        let names = check(&job, folder, manifest, args.merge_existing)
+            .await
+            .context("nothing was stored")?;
+        job.begin_writing().await?;
+        load(&job, &inputs, names).await
+    };
+    let outcome = job.supervise(work).await;
+    job.run.finish(outcome)
+}
+
+/// Everything that can refuse a restore before it writes.
+async fn check(
+    job: &Job,
+    folder: &Path,
+    manifest: Manifest,
+    merge_existing: bool,
+) -> Result<Names> {
+    manifest.check_key(folder, &job.target.key)?;
+    let folder = folder.to_owned();
+    on_thread(move || manifest.check_files(&folder)).await?;
+    let names = Names::load(job, merge_existing).await?;
+    tokio::try_join!(job.prepare(&job.target.graph), job.begin_posts())?;
+    Ok(names)
+}
+
+async fn load(job: &Arc<Job>, inputs: &[Input], mut names: Names) -> Result<()> {
+    let [accounts, edges, posts, votes] =
+        [("accounts", 0), ("edges", 1), ("posts", 2), ("votes", 3)].map(|(kind, at)| File {
+            job,
+            input: &inputs[at],
+            tally: job.run.tally(kind, &inputs[at], STEPS),
+        });
+
+    // Accounts are stored first and matched afterwards, against what is then stored, so a name
+    // that someone registers meanwhile is found like any other.
+    let mut exported = Vec::new();
+    let note = |account: Account| {
+        let standing = Standing::of(&account);
+        exported.push((account.profile.key.clone(), standing));
+        match names.standing(&account.profile.key) {
+            Some(stored)
+                if !names.merge_existing && matched(standing, stored) == Standing::Contested =>
+            {
+                Err(STRANGER)
+            }
+            _ => Ok(account),
+        }
+    };
+    accounts.copy(BATCH_ROWS, note, |batch| job.write_accounts(batch)).await?;
+    if !job.is_dry() {
+        scan_accounts(job, |account| {
+            let standing = Standing::of(&account);
+            names.set(account.profile.key, standing);
+            Ok(())
+        })
+        .await?;
+    }
+    for (key, standing) in exported {
+        let standing = matched(standing, names.standing(&key).unwrap_or(standing));
+        names.set(key, standing);
+    }
+
+    let allow = |user: &UserKey| names.resolve(user).map(drop);
+    let graph = async {
+        let resolve = |edge: Edge| allow(&edge.from).and(allow(&edge.to)).map(|()| edge);
+        edges.copy(BATCH_EDGES, resolve, |batch| job.write_edges(group(batch))).await?;
+        job.finish_edges().await
+    };
+    let comments = async {
+        let resolve = |record: PostRecord| match record.post.author.as_ref().map_or(Ok(()), allow) {
+            Err(DELETED) => Ok(purged(record)),
+            allowed => allowed.map(|()| record),
+        };
+        posts.copy(BATCH_ROWS, resolve, |batch| job.write_posts(batch)).await?;
+        let resolve = |vote: Vote| allow(&vote.user).map(|()| vote);
+        votes.copy(BATCH_ROWS, resolve, |batch| job.write_votes(batch)).await?;
+        job.finish_posts().await
+    };
+    let (graph, comments) = tokio::join!(graph, comments);
+    graph.and(comments).and(names.purge_newly_deleted(job).await)?;
+    [accounts, edges, posts, votes].iter().try_for_each(|file| file.tally.judge(""))
+}
+
+/// The standing of a name that is both in the export and stored. Two registered accounts are known
+/// to be one only while they have the same salted password.
+fn matched(exported: Standing, stored: Standing) -> Standing {
+    use Standing::{Contested, Deleted, Ours, Registered, Reserved};
+    match (exported, stored) {
+        (_, Deleted) | (Deleted, _) => Deleted,
+        (Reserved, Reserved) => Reserved,
+        (Registered(_), _) | (_, Registered(_)) if exported != stored => Contested,
+        _ => Ours,
+    }
+}
+
+/// A deleted account's post as its purge leaves it: a textless parent for its replies.
+fn purged(record: PostRecord) -> PostRecord {
+    let post = Post {
+        author: None,
+        content: String::new(),
+        edited_at: None,
+        deleted: true,
+        ..record.post
+    };
+    PostRecord { post, ..record }
+}
+
+fn group(edges: Vec<Edge>) -> Vec<Edges> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for Edge { from, kind, to } in edges {
+        groups.entry((kind, from)).or_default().push(to);
+    }
+    let groups = groups.into_iter().map(|((kind, from), mut to)| {
+        to.sort_unstable();
+        to.dedup();
+        Edges { from, kind, to }
+    });
+    groups.collect()
+}
+
+/// One file of an export.
+struct File<'a> {
+    job: &'a Arc<Job>,
+    input: &'a Input,
+    tally: Arc<Tally>,
+}
+
+impl File<'_> {
+    /// Parses the rows on a thread, and resolves and writes them a batch at a time.
+    async fn copy<T: DeserializeOwned + Send + 'static, F: Future<Output = Result<Written>>>(
+        &self,
+        batch_rows: usize,
+        mut resolve: impl FnMut(T) -> Result<T, Reason>,
+        write: impl Fn(Vec<T>) -> F,
+    ) -> Result<()> {
+        let (job, input, tally) = (self.job.clone(), self.input.clone(), self.tally.clone());
+        let (sender, mut batches) = mpsc::channel::<Vec<(u64, T)>>(1);
+        let reading = on_thread(move || {
+            let mut rows = job.run.rows(&input, input.open(None)?.of_any_length(), tally);
+            let (mut batch, mut bytes) = (Vec::new(), 0);
+            while let Some((line, text)) = rows.next_row(|_, _| None)? {
+                let row = serde_json::from_str(&text)
+                    .map_err(|_| anyhow!("{} is damaged at line {line}", input.name()))?;
+                batch.push((line, row));
+                bytes += text.len();
+                if batch.len() == batch_rows || bytes >= BATCH_BYTES {
+                    hand_over(&sender, std::mem::take(&mut batch))?;
+                    bytes = 0;
+                }
+            }
+            hand_over(&sender, batch)
+        });
+        while let Some(batch) = batches.recv().await {
+            let batch: Vec<_> = batch
+                .into_iter()
+                .filter_map(|(line, row)| self.tally.keep(line, resolve(row)))
+                .collect();
+            let (rows, added) = (batch.len() as u64, write(batch).await?.added);
+            Written { added, present: rows.saturating_sub(added) }
+                .count(&self.tally, ALREADY_STORED);
+        }
+        reading.await
+    }
+}

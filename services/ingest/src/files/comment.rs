@@ -1,0 +1,233 @@
+//! The parse and normalise steps for one line of a posts file, in Braid's form or Reddit's.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use braid_domain::{MAX_SCORE, MAX_TIMESTAMP, Post, PostId, UserName, fold};
+use braid_pipeline::Reason;
+use serde::de::Visitor;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::{NOBODY, user_name};
+use crate::steps::{NORMALISE, PARSE, invalid};
+
+const MAX_COMMUNITY_BYTES: usize = 255;
+
+/// A checked comment, with its author's name as the file spells it.
+#[derive(Debug, PartialEq)]
+pub struct Comment {
+    pub post: Post,
+    pub author: Option<UserName>,
+}
+
+type Field<'a> = Option<&'a RawValue>;
+
+/// The fields that matter, still as JSON, so that one that is not used cannot spoil a row.
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Fields<'a> {
+    cid: Field<'a>,
+    name: Field<'a>,
+    id: Field<'a>,
+    parent_id: Field<'a>,
+    uid: Field<'a>,
+    author: Field<'a>,
+    timestamp: Field<'a>,
+    created_utc: Field<'a>,
+    content: Field<'a>,
+    body: Field<'a>,
+    subreddit: Field<'a>,
+    ups: Field<'a>,
+    score: Field<'a>,
+    downs: Field<'a>,
+}
+
+impl Comment {
+    pub fn read(line: &str) -> Result<Self, Reason> {
+        // The parser's own message is not passed on, since it can quote the line.
+        let fields = line.trim_start().starts_with('{').then(|| serde_json::from_str(line).ok());
+        normalise(
+            &fields
+                .flatten()
+                .ok_or(Reason::rejected(PARSE, "the line is not one whole JSON object"))?,
+        )
+    }
+
+    pub fn describe(&self) -> String {
+        let Post { id, parent, community, content, created_at, ups, downs, .. } = &self.post;
+        let author =
+            self.author.as_ref().map_or("nobody".into(), |name| format!("{:?}", name.as_str()));
+        let parent = parent.as_ref().map_or("", PostId::as_str);
+        let start: String = content.chars().take(60).collect();
+        let more = if start.len() < content.len() { "…" } else { "" };
+        format!(
+            "{:?} by {author} in {community:?}, parent {parent:?}, time {created_at}, ups {ups}, downs {downs}: {start:?}{more}",
+            id.as_str()
+        )
+    }
+}
+
+fn normalise(fields: &Fields<'_>) -> Result<Comment, Reason> {
+    let id = post_id(fields)?;
+    let author = fields.uid.or(fields.author).and_then(text);
+    let author = author.ok_or(fault("uid (or author) is missing or is not text"))?;
+    let author =
+        (!author.trim().eq_ignore_ascii_case(NOBODY)).then(|| user_name(&author)).transpose()?;
+    let content = fields.content.or(fields.body).and_then(text);
+    let content = content.ok_or(fault("content (or body) is missing or is not text"))?;
+    let parent = optional(fields.parent_id).ok_or(fault("parent_id is not text"))?;
+    let parent = Some(parent.trim()).filter(|id| !id.is_empty()).map(PostId::parse);
+    let community = optional(fields.subreddit).ok_or(fault("subreddit is not text"))?;
+    let community = community.trim();
+    if community.len() > MAX_COMMUNITY_BYTES || fold(community).len() > MAX_COMMUNITY_BYTES {
+        return Err(fault("subreddit is longer than 255 bytes"));
+    }
+    let ups = fields.ups.or(fields.score).and_then(score);
+    let downs = fields.downs.map_or(Some(0), score);
+    let post = Post {
+        id,
+        author: author.as_ref().map(UserName::key),
+        parent: parent.transpose().map_err(invalid)?,
+        community: community.into(),
+        content: content.into_owned(),
+        created_at: timestamp(fields.timestamp.or(fields.created_utc))?,
+        edited_at: None,
+        ups: ups.ok_or(fault("ups (or score) is missing or is not a whole number within 2^52"))?,
+        downs: downs.ok_or(fault("downs is not a whole number within 2^52"))?,
+        deleted: false,
+    };
+    Ok(Comment { post, author })
+}
+
+/// Reddit's `id` lacks the `t1_` that its `name` and every `parent_id` have.
+fn post_id(fields: &Fields<'_>) -> Result<PostId, Reason> {
+    let missing = fault("cid (or name, or id) is missing or is not text");
+    let id = match fields.cid.or(fields.name) {
+        Some(whole) => text(whole).ok_or(missing)?,
+        None => match fields.id.and_then(text).ok_or(missing)?.trim() {
+            "" => return Err(missing),
+            id => format!("t1_{}", id.strip_prefix("t1_").unwrap_or(id)).into(),
+        },
+    };
+    PostId::parse(id.trim()).map_err(invalid)
+}
+
+fn timestamp(field: Field<'_>) -> Result<i64, Reason> {
+    let seconds = field.and_then(number);
+    let seconds = seconds.ok_or(fault(
+        "timestamp (or created_utc) is missing or is not a number of epoch seconds",
+    ))?;
+    if !(0.0..=MAX_TIMESTAMP as f64).contains(&seconds) {
+        return Err(fault(
+            "timestamp is not between 1970 and 9999 (it must be seconds, not milliseconds)",
+        ));
+    }
+    Ok(seconds as i64)
+}
+
+fn score(value: &RawValue) -> Option<i64> {
+    number(value).filter(|n| n.fract() == 0.0 && n.abs() <= MAX_SCORE as f64).map(|n| n as i64)
+}
+
+/// A number, bare or in a string. Every value that is allowed is exact as a float.
+fn number(value: &RawValue) -> Option<f64> {
+    value.get().trim_matches('"').trim().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+fn optional(field: Field<'_>) -> Option<Cow<'_, str>> {
+    field.map_or(Some("".into()), text)
+}
+
+fn text(value: &RawValue) -> Option<Cow<'_, str>> {
+    let inner = value.get().strip_prefix('"')?.strip_suffix('"')?;
+    if !inner.contains('\\') {
+        return Some(inner.into());
+    }
+    serde_json::Deserializer::from_str(value.get())
+        .deserialize_bytes(Unescaped)
+        .ok()
+        .map(Cow::Owned)
+}
+
+/// Reads a string whose escapes may hold half a surrogate pair, as text cut inside an emoji does.
+struct Unescaped;
+
+impl Visitor<'_> for Unescaped {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        // A half arrives as three invalid bytes, the first of which is 0xED.
+        let mended = bytes.utf8_chunks().flat_map(|chunk| {
+            [chunk.valid(), if chunk.invalid().starts_with(&[0xed]) { "\u{fffd}" } else { "" }]
+        });
+        Ok(str::from_utf8(bytes).map_or_else(|_| mended.collect(), String::from))
+    }
+}
+
+const fn fault(text: &'static str) -> Reason {
+    Reason::rejected(NORMALISE, text)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn read(changes: Value) -> Result<Post, Reason> {
+        let mut row =
+            json!({"id": "k3", "author": "Mara", "body": " Hi\n", "created_utc": 15, "score": -2});
+        row.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        Comment::read(&row.to_string()).map(|comment| comment.post)
+    }
+
+    #[test]
+    fn reddit_fields_give_the_same_post_as_braid_fields() {
+        let braid = r#"{"cid":"t1_k3","parent_id":"","uid":"mara","timestamp":"15","content":" Hi\n","subreddit":"","ups":-2,"downs":0}"#;
+        let expected = Comment::read(braid).unwrap().post;
+        assert_eq!((expected.content.as_str(), &expected.parent), (" Hi\n", &None));
+        for changes in [
+            json!({}),
+            json!({"name": "t1_k3", "id": 7}),
+            json!({"id": "t1_k3", "author": " MARA "}),
+            json!({"created_utc": 15.9, "ups": null, "downs": null}),
+            json!({"created_utc": "15.0", "ups": "-2", "score": 9, "media": {"body": [1]}}),
+        ] {
+            assert_eq!(read(changes).unwrap(), expected);
+        }
+        assert_eq!(read(json!({"author": "[deleted]"})).unwrap().author, None);
+    }
+
+    #[test]
+    fn values_are_kept_up_to_their_limits_and_rejected_past_them() {
+        let post = read(json!({"created_utc": MAX_TIMESTAMP, "score": -MAX_SCORE})).unwrap();
+        assert_eq!((post.created_at, post.ups), (MAX_TIMESTAMP, -MAX_SCORE));
+        for (field, value) in [
+            ("created_utc", json!(MAX_TIMESTAMP + 1)),
+            ("created_utc", json!(-1)),
+            ("score", json!(MAX_SCORE + 1)),
+            ("score", json!(1.5)),
+            ("downs", json!("NaN")),
+            ("subreddit", json!("x".repeat(256))),
+            ("parent_id", json!(7)),
+            ("body", json!(null)),
+            ("author", json!("")),
+        ] {
+            assert!(read(json!({field: value})).unwrap_err().step == NORMALISE, "{field}");
+        }
+    }
+
+    #[test]
+    fn half_a_surrogate_pair_costs_one_character() {
+        let line = r#"{"id":"a","author":"b","created_utc":1,"ups":1,"body":"\ud83d\ude00 \ud83d!\ude00\ud83d\n\ud83d"}"#;
+        assert_eq!(
+            Comment::read(line).unwrap().post.content,
+            "😀 \u{fffd}!\u{fffd}\u{fffd}\n\u{fffd}"
+        );
+    }
+}

@@ -1,0 +1,177 @@
+//! Takes links files through their steps. A follow is held as two ids in one number, so sorting
+//! the numbers both finds the duplicates and groups the follows by follower.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use braid_accounts::Password;
+use braid_domain::{UserKey, UserName};
+use braid_graph::{EdgeKind, Edges};
+use braid_pipeline::{Fate, Input, Reason, Tally};
+use itertools::Itertools;
+use tokio::sync::mpsc;
+
+use super::links_layout::{Columns, SHAPE};
+use super::preview::{MASK, Preview};
+use super::sorter::{Set, Sorter};
+use super::spool::AccountSpool;
+use super::table::Table;
+use super::user_name;
+use crate::LinksOrder;
+use crate::job::{Job, hand_over, on_thread};
+use crate::names::{Names, Standing};
+use crate::steps::{ALREADY_STORED, DEDUPLICATE, NORMALISE, PARSE, READ, RESOLVE, WRITE};
+use crate::write::BATCH_EDGES;
+
+const STEPS: &[&str] = &[READ, PARSE, NORMALISE, RESOLVE, DEDUPLICATE, WRITE];
+
+const SELF_FOLLOW: Reason =
+    Reason::new(NORMALISE, Fate::Excused, "a user cannot follow themselves");
+const UNKNOWN: Reason = Reason::rejected(RESOLVE, "it names an unknown user");
+const BEYOND_LIMIT: Reason =
+    Reason::new(RESOLVE, Fate::Excused, "it names an unknown user, perhaps one past --limit");
+const REPEATED: Reason = Reason::new(DEDUPLICATE, Fate::Duplicate, "another row has this follow");
+
+/// The follows of every links file, resolved and waiting to be stored.
+pub struct StagedLinks {
+    sorter: Sorter,
+    files: Vec<(Arc<Tally>, Set)>,
+}
+
+/// Turns names into ids.
+pub struct Resolver<'a> {
+    pub names: &'a mut Names,
+    /// Where accounts go under `--create-users`.
+    pub create: Option<&'a mut AccountSpool>,
+    /// `--limit` left some users unread.
+    pub users_cut: bool,
+}
+
+/// One end of a follow.
+struct End {
+    name: UserName,
+    key: UserKey,
+    id: Option<u32>,
+}
+
+impl StagedLinks {
+    pub fn new() -> Result<Self> {
+        Ok(Self { sorter: Sorter::new()?, files: Vec::new() })
+    }
+
+    /// Reads a whole file, and judges it.
+    pub fn stage(
+        &mut self,
+        job: &Job,
+        input: &Input,
+        order: Option<LinksOrder>,
+        mut resolver: Resolver<'_>,
+    ) -> Result<Arc<Tally>> {
+        let tally = job.run.tally("links", input, STEPS);
+        let mut table =
+            Table::open(job.run.rows(input, job.run.open(input)?, tally.clone()), &SHAPE)?;
+        let columns = Columns::find(&table.layout, order, resolver.create.is_some())
+            .with_context(|| input.name())?;
+        let (mut preview, has_header) = (Preview::new(job), table.layout.header.is_some());
+        while let Some((line, cells)) = table.next_row()? {
+            let ends =
+                columns.pick(&cells).and_then(normalise).and_then(|ends| resolver.resolve(ends));
+            let Some([follower, followee]) = tally.keep(line, ends) else { continue };
+            preview.add(line, || {
+                format!(
+                    "{} follows {}",
+                    follower.describe(has_header),
+                    followee.describe(has_header)
+                )
+            });
+            let (follower, followee) = (resolver.id(follower)?, resolver.id(followee)?);
+            self.sorter.push(u64::from(follower) << 32 | u64::from(followee))?;
+        }
+        tally.judge(SHAPE.expected)?;
+        preview.print(job, &input.name());
+        self.files.push((tally.clone(), self.sorter.end_set()?));
+        Ok(tally)
+    }
+
+    /// Stores the follows one batch at a time, since two batches would wait for each other's locks.
+    pub async fn write(self, job: &Job, names: &Arc<Names>) -> Result<()> {
+        if self.files.is_empty() {
+            return Ok(());
+        }
+        let end = self.files.iter().map(|(_, set)| set.len()).sum();
+        let (names, (sender, mut batches)) = (names.clone(), mpsc::channel(1));
+        let merging = on_thread(move || self.merge(&names, &sender));
+        let (mut meter, mut done) = (job.run.meter("Storing follows".into(), Some(end)), 0);
+        while let Some(Batch { tally, edges, rows }) = batches.recv().await {
+            job.write_edges(edges).await?.count(&tally, ALREADY_STORED);
+            done += rows;
+            meter.show(done, done);
+        }
+        drop(meter);
+        merging.await?;
+        job.finish_edges().await
+    }
+
+    fn merge(&self, names: &Names, writer: &mpsc::Sender<Batch>) -> Result<()> {
+        for (tally, set) in &self.files {
+            let mut sorted = self.sorter.sorted(set).peekable();
+            while sorted.peek().is_some() {
+                let follows: Vec<_> = sorted.by_ref().take(BATCH_EDGES).try_collect()?;
+                let rows = follows.iter().map(|&(count, _)| count as u64).sum();
+                tally.drop_rows(rows - follows.len() as u64, REPEATED);
+                let edges = follows.chunk_by(|a, b| a.1 >> 32 == b.1 >> 32).map(|group| Edges {
+                    from: names.key((group[0].1 >> 32) as u32).clone(),
+                    kind: EdgeKind::Follows,
+                    to: group.iter().map(|&(_, follow)| names.key(follow as u32).clone()).collect(),
+                });
+                hand_over(writer, Batch { tally: tally.clone(), edges: edges.collect(), rows })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Batch {
+    tally: Arc<Tally>,
+    edges: Vec<Edges>,
+    /// The rows that it stands for, duplicates included.
+    rows: u64,
+}
+
+fn normalise(names: [&str; 2]) -> Result<[End; 2], Reason> {
+    let [follower, followee] =
+        names.map(|text| user_name(text).map(|name| End { key: name.key(), name, id: None }));
+    let (follower, followee) = (follower?, followee?);
+    if follower.key == followee.key { Err(SELF_FOLLOW) } else { Ok([follower, followee]) }
+}
+
+impl Resolver<'_> {
+    /// Checks both ends before either is created, so that a rejected row makes no account.
+    fn resolve(&self, mut ends: [End; 2]) -> Result<[End; 2], Reason> {
+        for end in &mut ends {
+            end.id = self.names.resolve(&end.key)?;
+        }
+        if self.create.is_none() && ends.iter().any(|end| end.id.is_none()) {
+            return Err(if self.users_cut { BEYOND_LIMIT } else { UNKNOWN });
+        }
+        Ok(ends)
+    }
+
+    fn id(&mut self, end: End) -> Result<u32> {
+        if let (None, Some(spool)) = (end.id, &mut self.create) {
+            spool.push(None, &end.name, "", &Password::None)?;
+        }
+        Ok(end.id.unwrap_or_else(|| self.names.set(end.key, Standing::Ours)))
+    }
+}
+
+impl End {
+    /// With no header to vouch for it, text that is no account's name could be a password.
+    fn describe(&self, has_header: bool) -> String {
+        if self.id.is_some() || has_header {
+            format!("{:?}", self.name.as_str())
+        } else {
+            format!("{MASK} (a new account)")
+        }
+    }
+}

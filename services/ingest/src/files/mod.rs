@@ -1,0 +1,121 @@
+//! Imports users, links and posts files.
+//!
+//! Nothing is stored until the users and links files have been read whole, into temporary files,
+//! and the first rows of each posts file have been judged. Then the accounts are written, and after
+//! them the follows and the comments side by side.
+
+mod comment;
+mod links;
+mod links_layout;
+mod posts;
+mod preview;
+mod sorter;
+mod spool;
+mod table;
+mod users;
+mod users_layout;
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use braid_domain::UserName;
+use braid_pipeline::{Fate, Input, Reason, Run};
+
+use self::links::StagedLinks;
+use self::posts::PostsFile;
+use self::spool::AccountSpool;
+use crate::job::{Job, on_thread};
+use crate::names::{Names, Standing};
+use crate::steps::{NORMALISE, invalid};
+use crate::{ImportArgs, Target};
+
+/// What Reddit writes in place of an author who has left.
+const NOBODY: &str = "[deleted]";
+
+pub async fn import(args: ImportArgs, target: Target) -> Result<()> {
+    let inputs = Inputs {
+        users: Input::find(&args.users)?,
+        links: Input::find(&args.links)?,
+        posts: Input::find(&args.posts)?,
+    };
+    let all = || inputs.users.iter().chain(&inputs.links).chain(&inputs.posts);
+    ensure!(
+        all().next().is_some(),
+        "name something to import: --users, --links, --posts or --from"
+    );
+    let job = Job::new(target, Run::start(args.run.clone(), all())?);
+    let outcome = job.supervise(load(&job, args, inputs)).await;
+    job.run.finish(outcome)
+}
+
+struct Inputs {
+    users: Vec<Input>,
+    links: Vec<Input>,
+    posts: Vec<Input>,
+}
+
+/// Files that have been judged fit to store.
+struct Staged {
+    names: Names,
+    accounts: AccountSpool,
+    links: StagedLinks,
+    posts: Vec<PostsFile>,
+}
+
+async fn load(job: &Arc<Job>, args: ImportArgs, inputs: Inputs) -> Result<()> {
+    let create_users = args.create_users;
+    let (has_links, has_posts) = (!inputs.links.is_empty(), !inputs.posts.is_empty());
+    let staging = async {
+        let (job, names) = (job.clone(), Names::load(job, args.merge_existing).await?);
+        on_thread(move || stage(&job, &args, inputs, names)).await
+    };
+    let graph = async { if has_links { job.prepare(&job.target.graph).await } else { Ok(()) } };
+    let (staged, ()) = tokio::try_join!(staging, graph).context("nothing was stored")?;
+    if has_posts {
+        job.begin_posts().await.context("nothing was stored")?;
+    }
+
+    job.begin_writing().await?;
+    let names = Arc::new(staged.names);
+    if !staged.accounts.write(job).await? {
+        names.ensure_none_taken(job, |key| names.standing(key) == Some(Standing::Ours)).await?;
+    }
+    // Neither is dropped when the other fails, so each leaves its indexes in order.
+    let (links, posts) = tokio::join!(
+        staged.links.write(job, &names),
+        posts::write(job, &names, staged.posts, create_users)
+    );
+    let purged = if has_links || has_posts { names.purge_newly_deleted(job).await } else { Ok(()) };
+    links.and(posts).and(purged)
+}
+
+fn stage(job: &Job, args: &ImportArgs, inputs: Inputs, mut names: Names) -> Result<Staged> {
+    let (mut accounts, mut links) = (AccountSpool::new()?, StagedLinks::new()?);
+    let (mut has_rows, mut users_cut) = (false, false);
+    for input in &inputs.users {
+        let tally = users::stage(job, input, &mut names, &mut accounts)?;
+        has_rows |= tally.read() > 0;
+        users_cut |= tally.is_cut();
+    }
+    for input in &inputs.links {
+        let resolver = links::Resolver {
+            names: &mut names,
+            create: args.create_users.then_some(&mut accounts),
+            users_cut,
+        };
+        has_rows |= links.stage(job, input, args.links_order, resolver)?.read() > 0;
+    }
+    let posts = inputs.posts.into_iter().map(|input| PostsFile::judge(job, input));
+    let posts = posts.collect::<Result<Vec<_>>>()?;
+    ensure!(has_rows || posts.iter().any(PostsFile::has_rows), "the files hold no rows");
+    Ok(Staged { names, accounts, links, posts })
+}
+
+/// Checks a name as a file spells it.
+fn user_name(text: &str) -> Result<UserName, Reason> {
+    let text = text.trim();
+    if text.eq_ignore_ascii_case(NOBODY) {
+        return Err(Reason::new(NORMALISE, Fate::Excused, "the name [deleted] stands for nobody"));
+    }
+    UserName::imported(text).map_err(invalid)
+}

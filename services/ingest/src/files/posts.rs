@@ -1,0 +1,225 @@
+//! Takes posts files through their steps, as a stream.
+//!
+//! There are too many ids to remember, so the store finds the duplicates. Two batches are written
+//! at once, and an id's hash chooses its lane, so the first of two duplicates is still written first.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use braid_accounts::{Account, State};
+use braid_domain::UserKey;
+use braid_pipeline::{Fate, Input, Lines, Reason, Rows, Tally};
+use braid_posts::PostRecord;
+use foldhash::HashSet;
+use futures::future::try_join_all;
+use itertools::Itertools;
+use tokio::sync::mpsc;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::comment::Comment;
+use super::preview::Preview;
+use super::sorter::Sorter;
+use crate::job::{Job, hand_over, on_thread};
+use crate::names::{Names, Standing, bare_account};
+use crate::steps::{DEDUPLICATE, NORMALISE, PARSE, READ, RESOLVE, WRITE};
+use crate::write::{BATCH_BYTES, BATCH_ROWS};
+
+const STEPS: &[&str] = &[READ, PARSE, NORMALISE, RESOLVE, DEDUPLICATE, WRITE];
+const SAMPLE_LINES: usize = 10_000;
+const LANES: usize = 2;
+const EXPECTED: &str = "A posts file has one JSON object on each line, with cid, uid, timestamp, content \
+                        and ups, or Reddit's names for them (`jq -c '.[]'` turns an array into lines).";
+
+const REPEATED: Reason =
+    Reason::new(DEDUPLICATE, Fate::Duplicate, "an earlier row or a stored comment has this id");
+
+/// A posts file whose first rows passed.
+pub struct PostsFile {
+    input: Input,
+    tally: Arc<Tally>,
+    /// A pipe stays open. A file is opened again, so only one decompressor's window is held at a time.
+    pipe: Option<Lines>,
+    has_rows: bool,
+}
+
+impl PostsFile {
+    pub fn judge(job: &Job, input: Input) -> Result<Self> {
+        let (tally, mut lines) = (job.run.tally("posts", &input, STEPS), job.run.open(&input)?);
+        let (mut preview, mut outcomes) = (Preview::new(job), Vec::new());
+        let rows = lines.peek(SAMPLE_LINES)?;
+        let rows = rows.filter(|line| !line.text.as_ref().is_ok_and(|text| text.trim().is_empty()));
+        for line in rows.take(job.run.options.limit.map_or(usize::MAX, |limit| limit as usize)) {
+            let comment =
+                line.text.as_ref().map_err(|&reason| reason).and_then(|text| Comment::read(text));
+            outcomes.push((
+                line.number,
+                comment.map(|comment| preview.add(line.number, || comment.describe())),
+            ));
+        }
+        let faults = outcomes.iter().filter(|(_, outcome)| outcome.is_err()).count() as u64;
+        if job.run.reject_limit().is_passed(outcomes.len() as u64, faults, faults) {
+            for &(line, outcome) in &outcomes {
+                tally.count_row();
+                tally.keep(line, outcome);
+            }
+            tally.judge(EXPECTED)?;
+        }
+        preview.print(job, &input.name());
+        let pipe = input.size().is_none().then_some(lines);
+        Ok(Self { input, tally, pipe, has_rows: !outcomes.is_empty() })
+    }
+
+    pub fn has_rows(&self) -> bool {
+        self.has_rows
+    }
+}
+
+/// Stores the files' comments, and builds the indexes even if a file turns out to be damaged.
+pub async fn write(
+    job: &Arc<Job>,
+    names: &Arc<Names>,
+    files: Vec<PostsFile>,
+    create_users: bool,
+) -> Result<()> {
+    if files.is_empty() {
+        return Ok(());
+    }
+    let (sender, batches) = mpsc::channel(1);
+    let state = if create_users { State::Active } else { State::Reserved };
+    let mut reader =
+        Reader { job: job.clone(), names: names.clone(), state, met: HashSet::default() };
+    let reading =
+        on_thread(move || files.into_iter().try_for_each(|file| reader.read(file, &sender)));
+    let (lanes, writers): (Vec<_>, Vec<_>) = (0..LANES).map(|_| mpsc::channel(1)).unzip();
+    let writers = try_join_all(writers.into_iter().map(|lane| write_lane(job, lane)));
+    tokio::try_join!(dispatch(job, names, batches, lanes), writers)?;
+    let read = reading.await;
+    job.finish_posts().await.and(read)
+}
+
+/// A run of one file's rows.
+struct Batch {
+    tally: Arc<Tally>,
+    /// The names that these comments are the first to carry.
+    authors: Vec<Account>,
+    lanes: [Vec<PostRecord>; LANES],
+    rows: usize,
+    bytes: usize,
+}
+
+impl Batch {
+    fn new(tally: &Arc<Tally>) -> Self {
+        Self {
+            tally: tally.clone(),
+            authors: Vec::new(),
+            lanes: Default::default(),
+            rows: 0,
+            bytes: 0,
+        }
+    }
+}
+
+struct Reader {
+    job: Arc<Job>,
+    names: Arc<Names>,
+    /// What an author with no account becomes.
+    state: State,
+    /// Such authors so far.
+    met: HashSet<UserKey>,
+}
+
+impl Reader {
+    fn read(&mut self, file: PostsFile, writer: &mpsc::Sender<Batch>) -> Result<()> {
+        let PostsFile { input, tally, pipe, .. } = file;
+        let lines = pipe.map_or_else(|| self.job.run.open(&input), Ok)?;
+        let rows = self.job.run.rows(&input, lines, tally.clone());
+        let mut batch = Batch::new(&tally);
+        let read = self.read_rows(rows, &mut batch, writer);
+        hand_over(writer, batch)?;
+        read.and_then(|()| tally.judge(EXPECTED))
+    }
+
+    fn read_rows(
+        &mut self,
+        mut rows: Rows,
+        batch: &mut Batch,
+        writer: &mpsc::Sender<Batch>,
+    ) -> Result<()> {
+        let tally = rows.tally.clone();
+        // A dry run has no store to find duplicates, so it counts the distinct hashes of the ids.
+        let mut hashes = self.job.is_dry().then(Sorter::new).transpose()?;
+        while let Some((line, text)) = rows.next_row(|_, _| None)? {
+            let comment =
+                Comment::read(&text).and_then(|comment| self.resolve(comment, &mut batch.authors));
+            let Some(record) = tally.keep(line, comment) else { continue };
+            let hash = xxh3_64(record.post.id.as_str().as_bytes());
+            match &mut hashes {
+                Some(hashes) => hashes.push(hash)?,
+                None => batch.lanes[hash as usize % LANES].push(record),
+            }
+            batch.rows += 1;
+            batch.bytes += text.len();
+            if batch.rows == LANES * BATCH_ROWS || batch.bytes >= LANES * BATCH_BYTES {
+                hand_over(writer, std::mem::replace(batch, Batch::new(&tally)))?;
+            }
+        }
+        if let Some(mut hashes) = hashes {
+            let set = hashes.end_set()?;
+            let distinct = hashes.sorted(&set).fold_ok(0, |count, _| count + 1)?;
+            tally.count_stored(distinct);
+            tally.drop_rows(set.len() - distinct, REPEATED);
+        }
+        Ok(())
+    }
+
+    fn resolve(
+        &mut self,
+        Comment { post, author }: Comment,
+        new: &mut Vec<Account>,
+    ) -> Result<PostRecord, Reason> {
+        if let (Some(key), Some(name)) = (&post.author, author)
+            && self.names.resolve(key)?.is_none()
+            && (self.state == State::Active || self.names.standing(key) != Some(Standing::Reserved))
+            && self.met.insert(key.clone())
+        {
+            new.push(bare_account(name, self.state));
+        }
+        Ok(PostRecord { post, idempotency: None })
+    }
+}
+
+type Lane = (Arc<Tally>, Vec<PostRecord>);
+
+/// Stores each batch's new names before its comments go out, so that nobody can register one between.
+async fn dispatch(
+    job: &Job,
+    names: &Names,
+    mut batches: mpsc::Receiver<Batch>,
+    writers: Vec<mpsc::Sender<Lane>>,
+) -> Result<()> {
+    while let Some(Batch { tally, authors, lanes, .. }) = batches.recv().await {
+        for authors in authors.chunks(BATCH_ROWS) {
+            let written = job.write_accounts(authors.to_vec()).await?;
+            let created = authors[0].profile.state == State::Active;
+            job.run.add_total(
+                if created { "accounts_created" } else { "names_reserved" },
+                written.added,
+            );
+            if written.present > 0 {
+                let keys: HashSet<_> = authors.iter().map(|author| &author.profile.key).collect();
+                names.ensure_none_taken(job, |key| keys.contains(key)).await?;
+            }
+        }
+        for (writer, records) in writers.iter().zip(lanes) {
+            writer.send((tally.clone(), records)).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn write_lane(job: &Job, mut lane: mpsc::Receiver<Lane>) -> Result<()> {
+    while let Some((tally, records)) = lane.recv().await {
+        job.write_posts(records).await?.count(&tally, REPEATED);
+    }
+    Ok(())
+}

@@ -1,0 +1,107 @@
+//! Takes a users file through every step but the write.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use braid_accounts::Password;
+use braid_domain::{UserKey, UserName};
+use braid_pipeline::{Fate, Input, Reason, Tally};
+
+use super::preview::{MASK, Preview};
+use super::spool::AccountSpool;
+use super::table::Table;
+use super::user_name;
+use super::users_layout::{Columns, Fields, SHAPE, is_url};
+use crate::job::Job;
+use crate::names::{Names, Standing};
+use crate::steps::{DEDUPLICATE, NORMALISE, PARSE, READ, RESOLVE, WRITE};
+
+const STEPS: &[&str] = &[READ, PARSE, NORMALISE, DEDUPLICATE, RESOLVE, WRITE];
+const MAX_AVATAR_BYTES: usize = 2048;
+
+const REPEATED: Reason =
+    Reason::new(DEDUPLICATE, Fate::Duplicate, "an earlier row has this name, in some spelling");
+const EXISTS: Reason =
+    Reason::new(RESOLVE, Fate::Duplicate, "the account exists, and is left as it is");
+
+struct User<'a> {
+    name: UserName,
+    key: UserKey,
+    password: &'a str,
+    avatar_url: &'a str,
+}
+
+/// Adds the file's new accounts to the names and the spool, and judges it.
+pub fn stage(
+    job: &Job,
+    input: &Input,
+    names: &mut Names,
+    spool: &mut AccountSpool,
+) -> Result<Arc<Tally>> {
+    let tally = job.run.tally("users", input, STEPS);
+    let mut table = Table::open(job.run.rows(input, job.run.open(input)?, tally.clone()), &SHAPE)?;
+    let columns = Columns::find(&table.layout).with_context(|| input.name())?;
+    let (mut preview, mut spaced_passwords) = (Preview::new(job), 0);
+    while let Some((line, cells)) = table.next_row()? {
+        let user = columns.pick(&cells).and_then(normalise);
+        let user = user.inspect(|user| preview.add(line, || user.describe()));
+        let user = user.and_then(|user| claim(names, &user.key).map(|()| user));
+        let Some(User { name, key, password, avatar_url }) = tally.keep(line, user) else {
+            continue;
+        };
+        spaced_passwords += u64::from(password != password.trim());
+        let password = match password {
+            "" => Password::None,
+            text => Password::Keyed(job.target.key.key_password(&key, text.as_bytes())),
+        };
+        spool.push(Some(&tally), &name, avatar_url, &password)?;
+    }
+    tally.judge(SHAPE.expected)?;
+    let file = input.name();
+    if table.layout.splitter.padded {
+        job.run.note(&format!(
+            "{file}: every separator is followed by a space, which is read as part of it."
+        ));
+    }
+    if spaced_passwords > 0 {
+        job.run.note(&format!(
+            "{file}: passwords that start or end with a space keep it ({spaced_passwords})."
+        ));
+    }
+    preview.print(job, &file);
+    Ok(tally)
+}
+
+fn normalise(Fields { name, password, avatar_url }: Fields<'_>) -> Result<User<'_>, Reason> {
+    let (name, avatar_url) = (user_name(name)?, avatar_url.trim());
+    let fault = if avatar_url.len() > MAX_AVATAR_BYTES {
+        "the avatar URL is longer than 2,048 bytes"
+    } else if password.contains('\n') {
+        // Whether it was LF or CRLF cannot be told from a file that other programs have saved.
+        "the password has a line break"
+    } else {
+        return Ok(User { key: name.key(), name, password, avatar_url });
+    };
+    Err(Reason::rejected(NORMALISE, fault))
+}
+
+/// Takes a name for a new account, unless an earlier row or a stored account has it.
+fn claim(names: &mut Names, key: &UserKey) -> Result<(), Reason> {
+    if names.standing(key) == Some(Standing::Ours) {
+        return Err(REPEATED);
+    }
+    if names.resolve(key)?.is_some() {
+        return Err(EXISTS);
+    }
+    names.set(key.clone(), Standing::Ours);
+    Ok(())
+}
+
+impl User<'_> {
+    fn describe(&self) -> String {
+        let password = if self.password.is_empty() { "none" } else { MASK };
+        let shown = self.avatar_url.is_empty() || is_url(self.avatar_url);
+        let avatar = if shown { self.avatar_url } else { MASK };
+        format!("name {:?}, password {password}, avatar {avatar:?}", self.name.as_str())
+    }
+}
