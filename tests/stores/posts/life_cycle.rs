@@ -51,12 +51,7 @@ async fn a_newer_mongodb_schema_is_refused() {
     let namespace = namespace();
     let store = real(&namespace).await;
     crate::run(&*store, async {
-        let mut options =
-            mongodb::options::ClientOptions::parse(setting("BRAID_MONGODB_URL")).await.unwrap();
-        if let Some(mongodb::options::Tls::Enabled(tls)) = &mut options.tls {
-            tls.ca_file_path = mongodb_server().ca_file;
-        }
-        let database = mongodb::Client::with_options(options).unwrap().default_database().unwrap();
+        let database = database(|_| "a newer braid".into()).await;
         let schema = database.collection::<Document>(&format!("{namespace}_schema"));
         schema
             .update_one(doc! { "_id": "posts" }, doc! { "$set": { "version": 99 } })
@@ -74,6 +69,41 @@ async fn refuses_version_99(store: &Posts) {
             "{outcome:?}"
         );
     }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_dead_process_does_not_keep_its_posts_locked() {
+    let namespace = namespace();
+    let store = real(&namespace).await;
+    crate::run(&*store, async {
+        load(&store, &[post("voted", "ann", 0, 0), post("edited", "ann", 0, 0)]).await;
+        let database = database(|database| format!("braid {database}.{namespace}")).await;
+        let posts = database.collection::<Document>(&format!("{namespace}_posts"));
+        let mut dead = database.client().start_session().await.unwrap();
+        dead.start_transaction().await.unwrap();
+        posts.update_many(doc! {}, doc! { "$set": { "u": 99 } }).session(&mut dead).await.unwrap();
+
+        let cast = || store.vote(vote("bob", "voted", 1));
+        let (voted, edited) = tokio::join!(cast(), store.edit(id("edited"), "New".into(), 1));
+        assert_eq!(edited.unwrap().unwrap().ups, 0);
+        // On a busy machine the first vote may run out of patience.
+        assert!(voted == Ok(true) || cast().await.unwrap());
+        assert_eq!(scores(&store, "voted").await, (1, 0));
+        assert!(dead.commit_transaction().await.is_err());
+    })
+    .await;
+}
+
+/// The database as another client sees it, whose name is made from the database's.
+async fn database(client_name: impl FnOnce(&str) -> String) -> mongodb::Database {
+    let mut options =
+        mongodb::options::ClientOptions::parse(setting("BRAID_MONGODB_URL")).await.unwrap();
+    if let Some(mongodb::options::Tls::Enabled(tls)) = &mut options.tls {
+        tls.ca_file_path = mongodb_server().ca_file;
+    }
+    let name = options.default_database.clone().unwrap_or("braid".into());
+    options.app_name = Some(client_name(&name));
+    mongodb::Client::with_options(options).unwrap().database(&name)
 }
 
 fn mongodb_server() -> Server {

@@ -147,6 +147,7 @@ async fn asking_for_nothing_gives_nothing(store: Posts) {
 
 async fn tallies_tell_live_replies_from_deleted_ones(store: Posts) {
     let mut posts: Vec<_> = (0..1000).map(|n| post(&format!("p{n}"), "ann", 0, n)).collect();
+    posts.push(Post { parent: Some(id("p1")), ..post("here", "ann", 0, 0) });
     posts.push(tombstone(Post { parent: Some(id("p1")), ..post("gone", "ann", 0, 0) }));
     load(&store, &posts).await;
     store.delete(id("p7")).await.unwrap();
@@ -156,7 +157,9 @@ async fn tallies_tell_live_replies_from_deleted_ones(store: Posts) {
         [
             ReplyTally { live: 998, deleted: vec![id("p10"), id("p7")] },
             ReplyTally::default(),
-            ReplyTally { live: 0, deleted: vec![id("gone")] },
+            ReplyTally { live: 1, deleted: vec![id("gone")] },
         ]
     );
+    let few = store.reply_tallies(vec![id("p1")]).await.unwrap();
+    assert_eq!(few, [ReplyTally { live: 1, deleted: vec![id("gone")] }]);
 }

@@ -20,6 +20,8 @@ use tokio::sync::OnceCell;
 use super::error::classify;
 
 pub struct Connection {
+    /// What the server calls this client. It names the database and the namespace.
+    pub name: String,
     url: ConnectionString,
     ca_file: Option<PathBuf>,
     database: OnceCell<Database>,
@@ -30,7 +32,8 @@ impl Connection {
         // The driver's own message may quote the URL.
         let url = ConnectionString::parse(server.url.expose_secret()).map_err(|_| bad_url())?;
         server.ca_file.as_deref().map(check_ca_file).transpose()?;
-        Ok(Self { url, ca_file: server.ca_file.clone(), database: OnceCell::new() })
+        let name = format!("braid {}.{}", database_name(&url), server.namespace);
+        Ok(Self { name, url, ca_file: server.ca_file.clone(), database: OnceCell::new() })
     }
 
     pub async fn database(&self) -> StoreResult<&Database> {
@@ -53,13 +56,17 @@ impl Connection {
         options.connect_timeout.get_or_insert(Duration::from_secs(2));
         options.server_selection_timeout.get_or_insert(Duration::from_millis(1500));
         options.max_pool_size.get_or_insert(options.min_pool_size.unwrap_or(0).max(32));
-        options.app_name.get_or_insert_with(|| "braid".into());
+        options.app_name = Some(self.name.clone());
         if let (Some(Tls::Enabled(tls)), Some(ca_file)) = (&mut options.tls, &self.ca_file) {
             tls.ca_file_path = Some(ca_file.clone());
         }
         let client = Client::with_options(options).map_err(refuse)?;
-        Ok(client.default_database().unwrap_or_else(|| client.database("braid")))
+        Ok(client.database(database_name(&self.url)))
     }
+}
+
+fn database_name(url: &ConnectionString) -> &str {
+    url.default_database.as_deref().unwrap_or("braid")
 }
 
 fn bad_url() -> StoreError {

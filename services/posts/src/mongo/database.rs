@@ -1,5 +1,7 @@
 //! Sends raw commands to the namespace's collections and checks their replies.
 
+use std::sync::Arc;
+
 use braid_store::{Server, StoreError, StoreResult};
 use futures::TryStreamExt;
 use mongodb::{
@@ -10,6 +12,7 @@ use mongodb::{
         rawdoc,
     },
 };
+use tokio::sync::Mutex;
 
 use super::{
     connection::Connection,
@@ -28,6 +31,8 @@ pub struct Db {
     pub posts: String,
     pub votes: String,
     pub schema: String,
+    /// Held while looking for orphaned transactions.
+    pub sweep: Arc<Mutex<()>>,
 }
 
 impl Db {
@@ -38,7 +43,12 @@ impl Db {
             posts: name("posts"),
             votes: name("votes"),
             schema: name("schema"),
+            sweep: Arc::default(),
         })
+    }
+
+    pub fn client_name(&self) -> &str {
+        &self.connection.name
     }
 
     pub async fn database(&self) -> StoreResult<&Database> {

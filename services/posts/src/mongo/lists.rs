@@ -1,8 +1,6 @@
 //! Reads lists. All but `authored` are answered by an index alone, with no document fetched.
 
-use std::collections::HashMap;
-
-use braid_domain::{CompactString, Order, Post, PostId, SortKey, UserKey};
+use braid_domain::{CompactString, Order, Post, SortKey, UserKey};
 use braid_store::StoreResult;
 use futures::future::join_all;
 use itertools::Itertools;
@@ -10,11 +8,11 @@ use mongodb::bson::{RawDocument, RawDocumentBuf, raw::cstr, rawdoc};
 
 use super::{
     database::{Db, IDS_AT_ONCE, array, find, one_of},
-    document::{number, read_post},
+    document::read_post,
     error::malformed,
     schema::ListIndex,
 };
-use crate::{List, ReplyTally, model::row_limit};
+use crate::{List, model::row_limit};
 
 /// MongoDB merges at most this many index ranges. Given more, it reads them whole and sorts.
 const RANGES_MERGED: usize = 200;
@@ -162,46 +160,6 @@ fn find_page(
     let mut find = find(&db.posts, index.name, filter);
     find.append(cstr!("sort"), rawdoc! { (index.key): -1 });
     find
-}
-
-pub async fn reply_tallies(db: &Db, ids: &[PostId]) -> StoreResult<Vec<ReplyTally>> {
-    let mut tallies = HashMap::<PostId, ReplyTally>::new();
-    for ids in ids.chunks(IDS_AT_ONCE) {
-        db.each(count_replies(db, ids), |row| {
-            let group = row.get_document("_id").map_err(malformed)?;
-            let parent = PostId::stored(group.get_str("parent").map_err(malformed)?);
-            let tally = tallies.entry(parent).or_default();
-            if let Ok(key) = group.get_str("deleted") {
-                tally.deleted.extend(SortKey::stored(key).id(Order::New));
-            } else if let Some(count) = row.get("count").map_err(malformed)? {
-                tally.live = number(count)?.unsigned_abs();
-            }
-            Ok(())
-        })
-        .await?;
-    }
-    let tally = |id| {
-        let mut tally = tallies.remove(id).unwrap_or_default();
-        tally.deleted.sort_unstable();
-        tally
-    };
-    Ok(ids.iter().map(tally).collect())
-}
-
-/// Gives a row for each post's live replies, and one for each deleted reply.
-pub fn count_replies(db: &Db, ids: &[PostId]) -> RawDocumentBuf {
-    rawdoc! {
-        "aggregate": db.posts.as_str(),
-        "pipeline": [
-            { "$match": { "p": one_of(ids) } },
-            { "$group": {
-                "_id": { "parent": "$p", "deleted": { "$cond": ["$del", "$n", false] } },
-                "count": { "$sum": 1 },
-            } },
-        ],
-        "hint": ListIndex::of(List::Replies, Order::New).name,
-        "cursor": { "batchSize": i32::MAX },
-    }
 }
 
 fn read_key(index: ListIndex, row: &RawDocument) -> StoreResult<SortKey> {

@@ -9,10 +9,12 @@ mod database;
 mod document;
 mod error;
 mod lists;
+mod orphans;
 #[cfg(test)]
 mod plans;
 mod posts;
 mod schema;
+mod tallies;
 mod transaction;
 mod votes;
 
@@ -118,7 +120,7 @@ impl PostStore for MongoPosts {
     }
 
     async fn reply_tallies(&self, ids: Vec<PostId>) -> StoreResult<Vec<ReplyTally>> {
-        lists::reply_tallies(&self.db, &ids).await
+        tallies::reply_tallies(&self.db, &ids).await
     }
 
     async fn insert(&self, post: Post, idempotency: Option<Idempotency>) -> StoreResult<bool> {

@@ -5,7 +5,7 @@ use braid_store::{Server, Store, StoreResult};
 use itertools::iproduct;
 use mongodb::bson::{RawDocumentBuf, rawdoc};
 
-use super::{MongoPosts, document::number, lists, schema::ListIndex};
+use super::{MongoPosts, document::number, lists, schema::ListIndex, tallies};
 use crate::{List, PostRecord, PostStore};
 
 #[tokio::test]
@@ -50,8 +50,11 @@ async fn costs(store: &MongoPosts) -> StoreResult<Vec<(String, (i64, i64), i64)>
     store.insert_absent(records.collect()).await?;
 
     let (db, few) = (&store.db, ["o1", "o2", "o0"]);
-    let mut queries =
-        vec![("tally".to_owned(), lists::count_replies(db, &["o1", "o2"].map(PostId::stored)), 15)];
+    let parents = ["o1", "o2"].map(PostId::stored);
+    let mut queries = vec![
+        ("replies".to_owned(), tallies::find_replies(db, &parents, 99), 15),
+        ("count".to_owned(), tallies::count_replies(db, &parents), 15),
+    ];
     for (list, order) in iproduct!(List::ALL, [Order::Top, Order::New]) {
         let index = ListIndex::of(list, order);
         let after = braid_domain::SortKey::new(order, 8, 1000, &PostId::stored("p"));

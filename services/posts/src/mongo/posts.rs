@@ -10,6 +10,7 @@ use super::{
     database::{Db, IDS_AT_ONCE, MAX_TIME_MS, duplicates, find, find_after, find_ids, one_of},
     document::{Stored, binary, former, read_post, write_post},
     error::malformed,
+    orphans::despite_orphans,
     schema::{IDEMPOTENCY_INDEX, ListIndex},
 };
 use crate::{List, PostRecord, model::first_of_each_id};
@@ -109,7 +110,7 @@ pub async fn edit(db: &Db, id: &PostId, content: &str, now: i64) -> StoreResult<
         "new": true,
         "maxTimeMS": MAX_TIME_MS,
     };
-    db.write(edit).await?.get_document("value").ok().map(read_post).transpose()
+    despite_orphans(db, db.write(edit)).await?.get_document("value").ok().map(read_post).transpose()
 }
 
 pub async fn delete(db: &Db, id: &PostId) -> StoreResult<()> {
@@ -147,5 +148,5 @@ async fn bury(db: &Db, filter: RawDocumentBuf, author: impl Into<RawBson>) -> St
         }],
         "maxTimeMS": MAX_TIME_MS,
     };
-    db.write(update).await.map(drop)
+    despite_orphans(db, db.write(update)).await.map(drop)
 }

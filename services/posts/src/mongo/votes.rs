@@ -16,6 +16,7 @@ use super::{
     database::{Db, IDS_AT_ONCE, array, find, find_after, find_ids, one_of},
     document::Stored,
     error::malformed,
+    orphans::despite_orphans,
     transaction::{Abort, Transaction},
 };
 use crate::{Vote, model::score_change};
@@ -109,12 +110,15 @@ async fn apply(
     patience: Duration,
 ) -> Result<Applied, Abort> {
     let mut transaction = Transaction::start(db, patience).await?;
-    loop {
-        let outcome = attempt(db, &mut transaction, votes, action).await;
-        if let Some(applied) = transaction.finish(outcome).await? {
-            return Ok(applied);
+    let attempts = async {
+        loop {
+            let outcome = attempt(db, &mut transaction, votes, action).await;
+            if let Some(applied) = transaction.finish(outcome).await? {
+                return Ok(applied);
+            }
         }
-    }
+    };
+    despite_orphans(db, attempts).await
 }
 
 async fn attempt(
