@@ -1,5 +1,7 @@
 //! The posts store suite.
 
+#![cfg(test)]
+
 mod import;
 mod life_cycle;
 mod lists;
