@@ -1,0 +1,65 @@
+//! What the two SQL stores agree on: the numbers in their columns, and the check of the key.
+
+use braid_domain::UserKey;
+use braid_store::{StoreError, StoreResult};
+
+use crate::{Account, Fingerprint, Origin, State};
+
+pub const ACTIVE: u8 = 0;
+pub const RESERVED: u8 = 1;
+pub const DELETED: u8 = 2;
+
+pub const PROFILE: &str = "user_key, name, avatar_url, bio, state";
+/// The most expired logins that one call deletes.
+pub const EXPIRED_AT_ONCE: usize = 1000;
+
+impl State {
+    pub(crate) fn code(self) -> u8 {
+        match self {
+            Self::Active => ACTIVE,
+            Self::Reserved => RESERVED,
+            Self::Deleted => DELETED,
+        }
+    }
+
+    pub(crate) fn from_code(code: u8) -> Option<Self> {
+        [Self::Active, Self::Reserved, Self::Deleted].into_iter().find(|state| state.code() == code)
+    }
+}
+
+impl Origin {
+    pub(crate) fn code(self) -> u8 {
+        match self {
+            Self::Imported => 0,
+            Self::Registered => 1,
+        }
+    }
+
+    pub(crate) fn from_code(code: u8) -> Option<Self> {
+        [Self::Imported, Self::Registered].into_iter().find(|origin| origin.code() == code)
+    }
+}
+
+/// Whether storing these ties a store to the server's key. Reserved names owe nothing to it.
+pub fn tie_to_key(accounts: &[Account]) -> bool {
+    accounts.iter().any(|account| account.profile.state != State::Reserved)
+}
+
+/// Refuses a store that has recorded the fingerprint of another key.
+pub fn check_key(recorded: Option<&[u8]>, ours: &Fingerprint) -> StoreResult<()> {
+    if recorded.is_some_and(|recorded| recorded != ours) {
+        return Err(StoreError::Refused(
+            "the accounts were made with another key: set BRAID_SECRET to the key that the data was made with".into(),
+        ));
+    }
+    Ok(())
+}
+
+/// The bound above which a page starts. No key is empty.
+pub fn start(after: &Option<UserKey>) -> &str {
+    after.as_ref().map_or("", UserKey::as_str)
+}
+
+pub fn row_limit(limit: usize) -> i64 {
+    limit.try_into().unwrap_or(i64::MAX)
+}

@@ -1,0 +1,115 @@
+//! Adds accounts, one or thousands, under the key that the store is tied to.
+
+use braid_domain::UserKey;
+use braid_store::StoreResult;
+use mysql_async::{Transaction, prelude::Queryable};
+
+use super::{
+    MySqlAccounts,
+    connect::error,
+    rows::{self, change, select},
+};
+use crate::{
+    Account, State,
+    columns::{PROFILE, RESERVED, check_key, tie_to_key},
+};
+
+/// At most 2.4 MB, which fits the smallest usual `max_allowed_packet`.
+const ROWS_AT_ONCE: usize = 512;
+
+/// What an active account does to a reserved name that is in its way.
+#[derive(PartialEq, Eq)]
+pub enum Reserved {
+    Stays,
+    GivesWay,
+}
+
+impl MySqlAccounts {
+    /// Adds those that are absent as one write, and counts them.
+    pub(super) async fn add(
+        &self,
+        mut accounts: Vec<Account>,
+        reserved: Reserved,
+    ) -> StoreResult<u64> {
+        // Key order fills the index page by page, and keeps two imports from deadlocking.
+        accounts.sort_unstable_by(|a, b| a.profile.key.cmp(&b.profile.key));
+        let ties = tie_to_key(&accounts);
+        let mut db = self.begin().await?;
+        // A fingerprint never changes once it is there, so only the first accounts queue for the lock.
+        let tied = self.is_tied(&mut db, "").await? || self.is_tied(&mut db, "FOR UPDATE").await?;
+        if reserved == Reserved::GivesWay {
+            self.release_names(&mut db, &accounts).await?;
+        }
+        let (deleted, others): (Vec<_>, Vec<_>) =
+            accounts.into_iter().partition(|account| account.profile.state == State::Deleted);
+        let mut added = self.insert(&mut db, &others).await?;
+        for account in &deleted {
+            if self.insert(&mut db, std::slice::from_ref(account)).await? > 0 {
+                self.queue_purge(&mut db, &account.profile.key, braid_domain::now()).await?;
+                added += 1;
+            }
+        }
+        if !tied && ties && added > 0 {
+            let sql = format!("UPDATE {}_meta SET fingerprint = ?", self.ns);
+            change(&mut db, sql, (self.fingerprint,)).await?;
+        }
+        db.commit().await.map_err(error)?;
+        Ok(added)
+    }
+
+    /// Whether the store is tied to this key. If it is tied to another, it is refused.
+    pub(super) async fn is_tied(&self, db: &mut impl Queryable, lock: &str) -> StoreResult<bool> {
+        let sql = format!("SELECT fingerprint FROM {}_meta {lock}", self.ns);
+        let recorded: Option<Vec<u8>> = select(db, sql, (), Some).await?.pop().flatten();
+        check_key(recorded.as_deref(), &self.fingerprint)?;
+        Ok(recorded.is_some())
+    }
+
+    pub(super) async fn queue_purge(
+        &self,
+        db: &mut Transaction<'_>,
+        user: &UserKey,
+        now: i64,
+    ) -> StoreResult<()> {
+        let sql = format!("INSERT INTO {}_purges VALUES (?, ?, NULL)", self.ns);
+        change(db, sql, (user.as_str(), now)).await.map(drop)
+    }
+
+    async fn release_names(
+        &self,
+        db: &mut Transaction<'_>,
+        accounts: &[Account],
+    ) -> StoreResult<()> {
+        let active: Vec<_> = accounts
+            .iter()
+            .filter(|account| account.profile.state == State::Active)
+            .map(|account| &account.profile.key)
+            .collect();
+        for (list, keys) in rows::key_lists(&active) {
+            let sql = format!(
+                "DELETE FROM {}_accounts WHERE user_key IN ({list}) AND state = {RESERVED}",
+                self.ns
+            );
+            change(db, sql, keys).await?;
+        }
+        Ok(())
+    }
+
+    async fn insert(&self, db: &mut Transaction<'_>, mut accounts: &[Account]) -> StoreResult<u64> {
+        let mut added = 0;
+        while let Some(power) = accounts.len().min(ROWS_AT_ONCE).checked_ilog2() {
+            let (batch, rest) = accounts.split_at(1 << power);
+            // INSERT IGNORE would also cut a value that is too long, without an error.
+            let sql = format!(
+                "INSERT INTO {}_accounts ({PROFILE}, origin, password) VALUES {}
+                 ON DUPLICATE KEY UPDATE state = state",
+                self.ns,
+                rows::repeated("(?,?,?,?,?,?,?)", batch.len())
+            );
+            let values: Vec<_> = batch.iter().flat_map(rows::values).collect();
+            added += change(db, sql, values).await?;
+            accounts = rest;
+        }
+        Ok(added)
+    }
+}

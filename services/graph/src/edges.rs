@@ -1,0 +1,65 @@
+//! What the two graph stores agree on about edges.
+
+use braid_domain::UserKey;
+
+use crate::{EdgeKind, Edges, Relation};
+
+/// How many keys a scan sends at a time.
+pub const CHUNK: usize = 4000;
+
+impl EdgeKind {
+    /// In the order of an import: blocks come last, since they overrule follows.
+    pub(crate) const ALL: [Self; 4] =
+        [Self::Follows, Self::Unfollowed, Self::Unblocked, Self::Blocks];
+
+    /// The kind that cannot join the same two users in the same direction.
+    pub(crate) fn opposite(self) -> Self {
+        match self {
+            Self::Follows => Self::Unfollowed,
+            Self::Unfollowed => Self::Follows,
+            Self::Blocks => Self::Unblocked,
+            Self::Unblocked => Self::Blocks,
+        }
+    }
+}
+
+impl Relation {
+    pub(crate) fn kind(self) -> EdgeKind {
+        match self {
+            Self::Followers | Self::Following => EdgeKind::Follows,
+            Self::Blocking | Self::BlockedBy => EdgeKind::Blocks,
+        }
+    }
+
+    pub(crate) fn is_outgoing(self) -> bool {
+        matches!(self, Self::Following | Self::Blocking)
+    }
+}
+
+/// Sorts an import into its kinds, leaving out those that it lacks, and each kind by `from`.
+pub fn by_kind(mut edges: Vec<Edges>) -> Vec<(EdgeKind, Vec<Edges>)> {
+    edges.sort_by(|a, b| a.from.cmp(&b.from));
+    EdgeKind::ALL
+        .into_iter()
+        .map(|kind| (kind, edges.extract_if(.., |edges| edges.kind == kind).collect::<Vec<_>>()))
+        .filter(|(_, edges)| !edges.is_empty())
+        .collect()
+}
+
+/// Adds edges to a chunk, joining them to the last entry if that is of the same user and kind.
+pub fn append(
+    chunk: &mut Vec<Edges>,
+    from: UserKey,
+    kind: EdgeKind,
+    to: impl IntoIterator<Item = UserKey>,
+) {
+    match chunk.last_mut() {
+        Some(last) if last.from == from && last.kind == kind => last.to.extend(to),
+        _ => chunk.push(Edges { from, kind, to: to.into_iter().collect() }),
+    }
+}
+
+/// A limit as the databases take it.
+pub fn signed(limit: usize) -> i64 {
+    limit.try_into().unwrap_or(i64::MAX)
+}

@@ -1,0 +1,109 @@
+//! Loads edges in bulk.
+//!
+//! MERGE for each edge would search one end's edges every time. Instead a transaction locks each
+//! `from`, reads its neighbours once, and creates what is missing. Live writes lock both their
+//! users, so none can come between the read and the write.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use braid_domain::UserKey;
+use braid_store::StoreResult;
+use neo4rs::BoltType;
+
+use super::{
+    Neo4jGraph,
+    cypher::{edge_type, follower_count, list, lock, recount, set_edge},
+    pool::Transaction,
+};
+use crate::{EdgeKind, Edges, edges::by_kind};
+
+const RECOUNTS_AT_ONCE: usize = 10_000;
+
+impl Neo4jGraph {
+    pub(super) async fn import(&self, edges: Vec<Edges>) -> StoreResult<u64> {
+        let mut transaction = self.pool.begin().await?;
+        let mut added = 0;
+        for (kind, edges) in by_kind(edges) {
+            added += self.import_kind(&mut transaction, kind, &edges).await?;
+        }
+        transaction.commit().await?;
+        Ok(added)
+    }
+
+    async fn import_kind(
+        &self,
+        transaction: &mut Transaction<'_>,
+        kind: EdgeKind,
+        edges: &[Edges],
+    ) -> StoreResult<u64> {
+        let ids = self.node_ids(transaction, edges).await?;
+        let (edge, opposite) = (edge_type(kind), edge_type(kind.opposite()));
+        let read = format!(
+            "UNWIND $from AS from MATCH (a) WHERE id(a) = from {}
+             WITH a MATCH (a)-[:{edge}|{opposite}]->(b)
+             WITH id(a) AS from, collect(id(b)) AS to RETURN collect([from, to]) AS value",
+            lock("a")
+        );
+        let from: BoltType = edges.iter().map(|edges| ids[&edges.from]).collect();
+        let present: Vec<(i64, HashSet<i64>)> =
+            transaction.value(self.query(&read).param("from", from)).await?;
+        let mut present: HashMap<_, _> = present.into_iter().collect();
+
+        let mut rows = Vec::new();
+        for Edges { from, to, .. } in edges {
+            let present = present.remove(&ids[from]).unwrap_or_default();
+            let absent: Vec<_> =
+                to.iter().map(|to| ids[to]).filter(|to| !present.contains(to)).collect();
+            if !absent.is_empty() {
+                rows.push(BoltType::from_iter([BoltType::from(ids[from]), absent.into()]));
+            }
+        }
+        let unfollow = match kind {
+            EdgeKind::Blocks => format!(
+                "{} WITH a, b {} {}",
+                lock("b"),
+                set_edge("a", EdgeKind::Unfollowed, "b"),
+                set_edge("b", EdgeKind::Unfollowed, "a")
+            ),
+            _ => String::new(),
+        };
+        let create = format!(
+            "UNWIND $rows AS row MATCH (a) WHERE id(a) = row[0]
+             UNWIND row[1] AS to MATCH (b) WHERE id(b) = to
+             CREATE (a)-[:{edge}]->(b) {unfollow} RETURN count(*) AS value"
+        );
+        transaction.value(self.query(&create).param("rows", BoltType::from_iter(rows))).await
+    }
+
+    /// Looks up each user once, adding those that are new. An id holds for the transaction.
+    async fn node_ids<'a>(
+        &self,
+        transaction: &mut Transaction<'_>,
+        edges: &'a [Edges],
+    ) -> StoreResult<HashMap<&'a UserKey, i64>> {
+        let keys: BTreeSet<_> =
+            edges.iter().flat_map(|edges| edges.to.iter().chain([&edges.from])).collect();
+        let text = "UNWIND $keys AS key MERGE (n:@User {key: key}) RETURN collect(id(n)) AS value";
+        let query = self.query(text).param("keys", list(keys.iter().copied()));
+        let ids: Vec<i64> = transaction.value(query).await?;
+        Ok(keys.into_iter().zip(ids).collect())
+    }
+
+    /// Walks all users in key order, and corrects the counters that differ from the stored degree.
+    pub(super) async fn recount_all(&self) -> StoreResult<()> {
+        let text = format!(
+            "MATCH (n:@User) USING INDEX n:@User(key) WHERE n.key > $after
+             WITH n, n.key AS key ORDER BY key LIMIT {RECOUNTS_AT_ONCE}
+             CALL (n) {{ WITH n WHERE coalesce(n.followers, 0) <> {} {} WITH n {} }}
+             RETURN max(key) AS value",
+            follower_count("n"),
+            lock("n"),
+            recount("n")
+        );
+        let mut after = Some(String::new());
+        while let Some(key) = after {
+            after = self.pool.slow_value(self.query(&text).param("after", key)).await?;
+        }
+        Ok(())
+    }
+}

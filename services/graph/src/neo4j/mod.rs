@@ -1,0 +1,310 @@
+//! The graph in Neo4j.
+//!
+//! A read answers with one row of lists, since rows cost more than values. A write is one statement
+//! that locks its users in key order before it looks at their edges.
+
+mod connect;
+mod cypher;
+mod import;
+mod pool;
+mod schema;
+
+use async_trait::async_trait;
+use braid_domain::UserKey;
+use braid_store::{Server, Store, StoreError, StoreResult};
+use futures::future::join_all;
+use neo4rs::Query;
+use serde::de::DeserializeOwned;
+use tokio::sync::mpsc::Sender;
+
+use self::{
+    cypher::{arrow, edge_type, find, follower_count, list, lock, recount, set_edge},
+    pool::Pool,
+};
+use crate::{
+    Degrees, EdgeKind, Edges, GraphStore, Relation,
+    edges::{CHUNK, append, signed},
+};
+
+const ENGINE: &str = "Neo4j";
+/// The driver leaves Nagle's algorithm on, so a request beyond its 8 KiB buffer stalls for 40 ms.
+/// This leaves room for the query's text.
+const KEY_BYTES_AT_ONCE: usize = 7000;
+
+/// The graph store on a Neo4j server.
+pub struct Neo4jGraph {
+    pool: Pool,
+    prefix: String,
+}
+
+impl Neo4jGraph {
+    pub fn new(server: &Server) -> StoreResult<Self> {
+        let pool = Pool::new(connect::config(server)?);
+        Ok(Self { pool, prefix: format!("{}_", server.namespace) })
+    }
+
+    fn query(&self, text: &str) -> Query {
+        Query::new(text.replace('@', &self.prefix))
+    }
+
+    /// Works out `expression` for each user `n` in turn. An unknown user gets `None`.
+    async fn for_each<T: DeserializeOwned>(
+        &self,
+        users: &[UserKey],
+        expression: &str,
+        most: usize,
+    ) -> StoreResult<Vec<Option<T>>> {
+        let query = self.query(&format!(
+            "UNWIND range(0, size($keys) - 1) AS i {} RETURN collect([i, {expression}]) AS value",
+            find("n", "$keys[i]")
+        ));
+        let ask = |piece: &[UserKey]| {
+            let query = query.clone().param("keys", list(piece)).param("most", signed(most));
+            let mut values: Vec<_> = piece.iter().map(|_| None).collect();
+            async move {
+                for (index, value) in self.pool.value::<Vec<(usize, T)>>(query).await? {
+                    values[index] = Some(value);
+                }
+                Ok(values)
+            }
+        };
+        // Stopping at the first error would cost the other pieces their connections.
+        let answers = join_all(pieces(users).into_iter().map(ask)).await;
+        Ok(answers.into_iter().collect::<StoreResult<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    /// Locks two users, who become `a` and `b`, and runs `change`. Gives false if that drops the row.
+    async fn change_pair(&self, a: &UserKey, b: &UserKey, change: &str) -> StoreResult<bool> {
+        let text = format!(
+            "MERGE (low:@User {{key: $low}}) {} MERGE (high:@User {{key: $high}}) {}
+             WITH CASE WHEN $ascending THEN low ELSE high END AS a,
+                  CASE WHEN $ascending THEN high ELSE low END AS b
+             {change} RETURN count(*) > 0 AS value",
+            lock("low"),
+            lock("high")
+        );
+        let keys = [("low", a.min(b).as_str()), ("high", a.max(b).as_str())];
+        self.pool.value(self.query(&text).params(keys).param("ascending", a < b)).await
+    }
+
+    /// Removes a user who has no edges, and gives whether the user is gone.
+    async fn remove_if_bare(&self, user: &UserKey) -> StoreResult<bool> {
+        let text = format!(
+            "{} {} WITH n, COUNT {{ (n)--() }} AS edges
+             CALL (n, edges) {{ WITH n WHERE edges = 0 DELETE n }} RETURN sum(edges) = 0 AS value",
+            find("n", "$key"),
+            lock("n")
+        );
+        self.pool.value(self.query(&text).param("key", user.as_str())).await
+    }
+}
+
+#[async_trait]
+impl Store for Neo4jGraph {
+    fn engine(&self) -> &'static str {
+        ENGINE
+    }
+
+    async fn prepare(&self) -> StoreResult<()> {
+        self.migrate().await
+    }
+
+    /// In a transaction, so that a database which is not running says so at once.
+    async fn ping(&self) -> StoreResult<()> {
+        self.pool.begin().await?.commit().await
+    }
+
+    async fn erase(&self) -> StoreResult<()> {
+        self.erase_namespace().await
+    }
+}
+
+// A node that is deleted during a read has a null key, so lists of keys are read as options.
+#[async_trait]
+impl GraphStore for Neo4jGraph {
+    async fn neighbours(
+        &self,
+        users: Vec<UserKey>,
+        relation: Relation,
+        most: usize,
+    ) -> StoreResult<Vec<Option<Vec<UserKey>>>> {
+        let arrow = arrow(relation);
+        let expression =
+            format!("CASE WHEN COUNT {{ (n){arrow}() }} <= $most THEN [(n){arrow}(m) | m.key] END");
+        let lists =
+            self.for_each::<Option<Vec<Option<UserKey>>>>(&users, &expression, most).await?;
+        let whole = |list: Option<Option<Vec<_>>>| {
+            let list: Vec<_> = list.unwrap_or(Some(Vec::new()))?.into_iter().flatten().collect();
+            (list.len() <= most).then_some(list)
+        };
+        Ok(lists.into_iter().map(whole).collect())
+    }
+
+    async fn neighbours_page(
+        &self,
+        user: UserKey,
+        relation: Relation,
+        after: Option<UserKey>,
+        limit: usize,
+    ) -> StoreResult<Vec<UserKey>> {
+        let text = format!(
+            "{} MATCH (n){}(m) WITH m.key AS key WHERE key > $after
+             WITH key ORDER BY key LIMIT $limit RETURN collect(key) AS value",
+            find("n", "$key"),
+            arrow(relation)
+        );
+        let keys = [("key", user.as_str()), ("after", after.as_ref().map_or("", UserKey::as_str))];
+        self.pool.value(self.query(&text).params(keys).param("limit", row_limit(limit))).await
+    }
+
+    async fn scan_followers(&self, user: UserKey, chunks: Sender<Vec<UserKey>>) -> StoreResult<()> {
+        let text =
+            format!("{} MATCH (n)<-[:@FOLLOWS]-(m) RETURN m.key AS value", find("n", "$key"));
+        let mut transaction = self.pool.begin().await?;
+        let mut rows = transaction.stream(self.query(&text).param("key", user.as_str())).await?;
+        let mut chunk = Vec::new();
+        while let Some(follower) = transaction.next::<Option<UserKey>>(&mut rows).await? {
+            chunk.extend(follower);
+            if chunk.len() == CHUNK && chunks.send(std::mem::take(&mut chunk)).await.is_err() {
+                return Ok(());
+            }
+        }
+        transaction.commit().await?;
+        send_last(chunk, &chunks).await;
+        Ok(())
+    }
+
+    async fn degrees(&self, users: Vec<UserKey>) -> StoreResult<Vec<Degrees>> {
+        let expression = format!("[{}, COUNT {{ (n)-[:@FOLLOWS]->() }}]", follower_count("n"));
+        let pairs = self.for_each::<(u64, u64)>(&users, &expression, 0).await?;
+        let degrees = |(followers, following)| Degrees { followers, following };
+        Ok(pairs.into_iter().map(|pair| pair.map(degrees).unwrap_or_default()).collect())
+    }
+
+    async fn most_followed(&self, limit: usize) -> StoreResult<Vec<UserKey>> {
+        // A counter that changes during the walk can show its user twice.
+        let text = "MATCH (n:@User) USING INDEX n:@User(followers) WHERE n.followers > 0
+             WITH n ORDER BY n.followers DESC, n.key LIMIT $limit
+             RETURN collect(DISTINCT n.key) AS value";
+        self.pool.value(self.query(text).param("limit", row_limit(limit))).await
+    }
+
+    async fn follow(&self, follower: UserKey, followee: UserKey) -> StoreResult<bool> {
+        let change = format!(
+            "WITH a, b WHERE NOT EXISTS {{ (a)-[:@BLOCKS]-(b) }} {} {}",
+            set_edge("a", EdgeKind::Follows, "b"),
+            recount("b")
+        );
+        self.change_pair(&follower, &followee, &change).await
+    }
+
+    async fn unfollow(&self, follower: UserKey, followee: UserKey) -> StoreResult<()> {
+        let change = format!("{} {}", set_edge("a", EdgeKind::Unfollowed, "b"), recount("b"));
+        self.change_pair(&follower, &followee, &change).await.map(drop)
+    }
+
+    async fn block(&self, blocker: UserKey, blocked: UserKey) -> StoreResult<()> {
+        let change = [
+            set_edge("a", EdgeKind::Blocks, "b"),
+            set_edge("a", EdgeKind::Unfollowed, "b"),
+            set_edge("b", EdgeKind::Unfollowed, "a"),
+            recount("a"),
+            recount("b"),
+        ];
+        self.change_pair(&blocker, &blocked, &change.join(" ")).await.map(drop)
+    }
+
+    async fn unblock(&self, blocker: UserKey, blocked: UserKey) -> StoreResult<()> {
+        let change = set_edge("a", EdgeKind::Unblocked, "b");
+        self.change_pair(&blocker, &blocked, &change).await.map(drop)
+    }
+
+    async fn purge(&self, user: UserKey, limit: usize) -> StoreResult<Vec<UserKey>> {
+        let text = format!(
+            "{} MATCH (n)-[r]-(m) WITH n, r, m LIMIT $limit
+             WITH n, collect(r) AS edges, collect(DISTINCT m) AS others
+             CALL (n, others) {{ UNWIND others + n AS x WITH x ORDER BY x.key {} }}
+             CALL (edges) {{ UNWIND edges AS r DELETE r }}
+             CALL (n, others) {{ UNWIND others + n AS x {} }}
+             UNWIND others AS m RETURN collect(m.key) AS value",
+            find("n", "$key"),
+            lock("x"),
+            recount("x")
+        );
+        let limit = row_limit(limit.max(1));
+        let query = self.query(&text).param("key", user.as_str()).param("limit", limit);
+        loop {
+            let others: Vec<UserKey> = self.pool.slow_value(query.clone()).await?;
+            if !others.is_empty() || self.remove_if_bare(&user).await? {
+                return Ok(others);
+            }
+        }
+    }
+
+    async fn insert_absent(&self, edges: Vec<Edges>) -> StoreResult<u64> {
+        self.import(edges).await
+    }
+
+    async fn finish_import(&self) -> StoreResult<()> {
+        self.recount_all().await
+    }
+
+    async fn scan(&self, chunks: Sender<Vec<Edges>>) -> StoreResult<()> {
+        // Long lists come in slices, so that one fetch of rows stays small.
+        let text = "MATCH (a:@User)
+             CALL (a) { MATCH (a)-[r]->(b) RETURN type(r) AS kind, collect(b.key) AS keys }
+             WITH a.key AS from, kind, keys WHERE from IS NOT NULL
+             UNWIND range(0, size(keys) - 1, 200) AS i
+             RETURN [from, kind, keys[i..i + 200]] AS value";
+        let kinds = EdgeKind::ALL.map(|kind| (kind, edge_type(kind).replace('@', &self.prefix)));
+        let mut transaction = self.pool.begin().await?;
+        let mut rows = transaction.stream(self.query(text)).await?;
+        let (mut chunk, mut size) = (Vec::new(), 0);
+        while let Some(row) = transaction.next(&mut rows).await? {
+            let (from, name, to): (UserKey, String, Vec<UserKey>) = row;
+            let (kind, _) = kinds.iter().find(|(_, known)| *known == name).ok_or_else(|| {
+                StoreError::Failed(format!("a user has an edge of the unknown type {name}"))
+            })?;
+            size += to.len();
+            append(&mut chunk, from, *kind, to);
+            if size >= CHUNK {
+                size = 0;
+                if chunks.send(std::mem::take(&mut chunk)).await.is_err() {
+                    return Ok(());
+                }
+            }
+        }
+        transaction.commit().await?;
+        send_last(chunk, &chunks).await;
+        Ok(())
+    }
+}
+
+async fn send_last<T>(chunk: Vec<T>, chunks: &Sender<Vec<T>>) {
+    if !chunk.is_empty() {
+        // A receiver that has gone wants no more.
+        let _ = chunks.send(chunk).await;
+    }
+}
+
+/// Neo4j sorts with 32-bit limits.
+fn row_limit(limit: usize) -> i64 {
+    signed(limit.min(1 << 30))
+}
+
+/// Cuts keys into runs that each fit one request.
+fn pieces(mut keys: &[UserKey]) -> Vec<&[UserKey]> {
+    let mut pieces = Vec::new();
+    while !keys.is_empty() {
+        let mut bytes = 0;
+        let too_many = keys.iter().position(|key| {
+            // Bolt puts up to two bytes before a key.
+            bytes += key.as_str().len() + 2;
+            bytes > KEY_BYTES_AT_ONCE
+        });
+        let (piece, rest) = keys.split_at(too_many.unwrap_or(keys.len()).max(1));
+        pieces.push(piece);
+        keys = rest;
+    }
+    pieces
+}
