@@ -26,6 +26,10 @@ pub enum Standing {
     Ours,
     /// An earlier import made the account.
     Imported,
+    /// An earlier import made the account with no password, so nobody has used it.
+    Unused,
+    /// An unused account, to which a users file now gives a password.
+    Completed,
     /// Someone registered it here. The digest of the salted password tells namesakes apart.
     Registered(u32),
     /// An export has an account of this name that is not known to be the one stored here.
@@ -39,6 +43,7 @@ impl Standing {
         match (account.profile.state, account.origin) {
             (State::Deleted, _) => Self::Deleted,
             (State::Reserved, _) => Self::Reserved,
+            (State::Active, Origin::Imported) if account.password == Password::None => Self::Unused,
             (State::Active, Origin::Imported) => Self::Imported,
             (State::Active, Origin::Registered) => {
                 Self::Registered(xxh3_64(&account.password.to_bytes()) as u32)
@@ -55,18 +60,23 @@ impl Names {
         if !job.is_dry() {
             job.prepare(&job.target.accounts).await?;
         }
-        let scanned = scan_accounts(job, |account| {
-            let standing = Standing::of(&account);
-            names.set(account.profile.key, standing);
-            Ok(())
-        });
-        match scanned.await {
+        match names.refresh(job).await {
             Err(error) if job.is_dry() => {
                 job.run.note(&format!("This dry run takes storage to be empty ({error:#})."));
             }
             outcome => outcome?,
         }
         Ok(names)
+    }
+
+    /// Takes the standing of every stored name from the store.
+    pub async fn refresh(&mut self, job: &Job) -> Result<()> {
+        scan_accounts(job, |account| {
+            let standing = Standing::of(&account);
+            self.set(account.profile.key, standing);
+            Ok(())
+        })
+        .await
     }
 
     pub fn standing(&self, key: &UserKey) -> Option<Standing> {

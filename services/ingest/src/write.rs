@@ -1,14 +1,16 @@
 //! The write step: the calls that change a store. In a dry run each does nothing.
 
+use std::ops::Add;
 use std::sync::Arc;
 
 use anyhow::Result;
-use braid_accounts::Account;
+use braid_accounts::{Account, AccountStore, Password, ProfileChange};
 use braid_domain::UserKey;
 use braid_graph::Edges;
 use braid_pipeline::{Reason, Tally};
 use braid_posts::{PostRecord, Vote};
 use braid_store::{Store, StoreResult};
+use futures::{StreamExt, TryStreamExt, stream};
 
 use crate::job::{Job, Patience};
 
@@ -20,6 +22,7 @@ pub const BATCH_BYTES: usize = 8 << 20;
 pub const BATCH_EDGES: usize = 40_000;
 
 const PURGE_CHUNK: usize = 1000;
+const COMPLETIONS_AT_ONCE: usize = 8;
 
 /// What became of a batch.
 #[derive(Clone, Copy)]
@@ -32,6 +35,14 @@ impl Written {
     pub fn count(self, tally: &Tally, duplicate: Reason) {
         tally.count_stored(self.added);
         tally.drop_rows(self.present, duplicate);
+    }
+}
+
+impl Add for Written {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { added: self.added + other.added, present: self.present + other.present }
     }
 }
 
@@ -60,6 +71,18 @@ impl Job {
             store.insert_absent(batch).await
         })
         .await
+    }
+
+    /// Gives passwords and avatars to stored accounts that have never had a password.
+    pub async fn complete_accounts(&self, batch: Vec<Account>) -> Result<Written> {
+        let calls = stream::iter(batch).map(|account| {
+            self.insert("store accounts", &self.target.accounts, account, 1, complete)
+        });
+        let sum = |sum, written| async move { Ok(sum + written) };
+        calls
+            .buffer_unordered(COMPLETIONS_AT_ONCE)
+            .try_fold(Written { added: 0, present: 0 }, sum)
+            .await
     }
 
     pub async fn write_edges(&self, batch: Vec<Edges>) -> Result<Written> {
@@ -143,9 +166,9 @@ impl Job {
         &self,
         doing: &str,
         store: &Arc<S>,
-        batch: Vec<T>,
+        batch: T,
         rows: usize,
-        call: impl Fn(Arc<S>, Vec<T>) -> F,
+        call: impl Fn(Arc<S>, T) -> F,
     ) -> Result<Written>
     where
         F: Future<Output = StoreResult<u64>> + Send + 'static,
@@ -159,4 +182,18 @@ impl Job {
         };
         Ok(Written { added, present: rows.saturating_sub(added) })
     }
+}
+
+/// The password goes last, so a run that is killed between the two writes does both again.
+async fn complete(store: Arc<dyn AccountStore>, account: Account) -> StoreResult<u64> {
+    let Account { profile, password, .. } = account;
+    let credentials = store.credentials(profile.key.clone()).await?;
+    let Some(unset) = credentials.filter(|stored| stored.password == Password::None) else {
+        return Ok(0);
+    };
+    if !profile.avatar_url.is_empty() {
+        let change = ProfileChange { avatar_url: Some(profile.avatar_url), bio: None };
+        store.update(profile.key.clone(), change).await?;
+    }
+    store.set_password(profile.key, password, Some(unset.version), None).await.map(u64::from)
 }

@@ -16,7 +16,7 @@ use tokio::sync::mpsc;
 use super::manifest::Manifest;
 use super::{ACCOUNTS, EDGES, Edge, MANIFEST, POSTS, VOTES};
 use crate::job::{Job, hand_over, on_thread};
-use crate::names::{Names, Standing, scan_accounts};
+use crate::names::{Names, Standing};
 use crate::steps::{ALREADY_STORED, DELETED, PARSE, READ, RESOLVE, STRANGER, WRITE};
 use crate::write::{BATCH_BYTES, BATCH_EDGES, BATCH_ROWS, Written};
 use crate::{ImportArgs, Target};
@@ -79,12 +79,7 @@ async fn load(job: &Arc<Job>, inputs: &[Input], mut names: Names) -> Result<()> 
     };
     accounts.copy(BATCH_ROWS, note, |batch| job.write_accounts(batch)).await?;
     if !job.is_dry() {
-        scan_accounts(job, |account| {
-            let standing = Standing::of(&account);
-            names.set(account.profile.key, standing);
-            Ok(())
-        })
-        .await?;
+        names.refresh(job).await?;
     }
     for (key, standing) in exported {
         let standing = matched(standing, names.standing(&key).unwrap_or(standing));

@@ -60,10 +60,10 @@ struct Staged {
     accounts: AccountSpool,
     links: StagedLinks,
     posts: Vec<PostsFile>,
+    create_users: bool,
 }
 
 async fn load(job: &Arc<Job>, args: ImportArgs, inputs: Inputs) -> Result<()> {
-    let create_users = args.create_users;
     let (has_links, has_posts) = (!inputs.links.is_empty(), !inputs.posts.is_empty());
     let staging = async {
         let (job, names) = (job.clone(), Names::load(job, args.merge_existing).await?);
@@ -77,13 +77,13 @@ async fn load(job: &Arc<Job>, args: ImportArgs, inputs: Inputs) -> Result<()> {
 
     job.begin_writing().await?;
     let names = Arc::new(staged.names);
-    if !staged.accounts.write(job).await? {
+    if !staged.accounts.write(job, &names).await? {
         names.ensure_none_taken(job, |key| names.standing(key) == Some(Standing::Ours)).await?;
     }
     // Neither is dropped when the other fails, so each leaves its indexes in order.
     let (links, posts) = tokio::join!(
         staged.links.write(job, &names),
-        posts::write(job, &names, staged.posts, create_users)
+        posts::write(job, &names, staged.posts, staged.create_users)
     );
     let purged = if has_links || has_posts { names.purge_newly_deleted(job).await } else { Ok(()) };
     links.and(posts).and(purged)
@@ -97,10 +97,12 @@ fn stage(job: &Job, args: &ImportArgs, inputs: Inputs, mut names: Names) -> Resu
         has_rows |= tally.read() > 0;
         users_cut |= tally.is_cut();
     }
+    // A name past `--limit` has an account of its own coming, with its own spelling.
+    let create_users = args.create_users && !users_cut;
     for input in &inputs.links {
         let resolver = links::Resolver {
             names: &mut names,
-            create: args.create_users.then_some(&mut accounts),
+            create: create_users.then_some(&mut accounts),
             users_cut,
         };
         has_rows |= links.stage(job, input, args.links_order, resolver)?.read() > 0;
@@ -108,7 +110,7 @@ fn stage(job: &Job, args: &ImportArgs, inputs: Inputs, mut names: Names) -> Resu
     let posts = inputs.posts.into_iter().map(|input| PostsFile::judge(job, input));
     let posts = posts.collect::<Result<Vec<_>>>()?;
     ensure!(has_rows || posts.iter().any(PostsFile::has_rows), "the files hold no rows");
-    Ok(Staged { names, accounts, links, posts })
+    Ok(Staged { names, accounts, links, posts, create_users })
 }
 
 /// Checks a name as a file spells it.

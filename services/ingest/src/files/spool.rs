@@ -11,7 +11,7 @@ use braid_pipeline::Tally;
 use tokio::sync::mpsc;
 
 use crate::job::{Job, hand_over, on_thread};
-use crate::names::bare_account;
+use crate::names::{Names, Standing, bare_account};
 use crate::steps::ALREADY_STORED;
 use crate::write::BATCH_ROWS;
 
@@ -56,14 +56,18 @@ impl AccountSpool {
     }
 
     /// Stores the accounts, and gives whether every name was still free.
-    pub async fn write(self, job: &Job) -> Result<bool> {
+    pub async fn write(self, job: &Job, names: &Names) -> Result<bool> {
         let end = self.parts.iter().map(|part| part.rows as u64).sum();
         let (sender, mut batches) = mpsc::channel(1);
         let reading = on_thread(move || self.read_back(&sender));
         let mut meter = job.run.meter("Storing accounts".into(), Some(end));
         let (mut done, mut all_free) = (0, true);
-        while let Some((tally, batch)) = batches.recv().await {
-            let written = job.write_accounts(batch).await?;
+        while let Some((tally, mut batch)) = batches.recv().await {
+            let is_stored = |account: &mut Account| {
+                names.standing(&account.profile.key) == Some(Standing::Completed)
+            };
+            let stored = batch.extract_if(.., is_stored).collect();
+            let written = job.complete_accounts(stored).await? + job.write_accounts(batch).await?;
             match tally {
                 Some(tally) => written.count(&tally, ALREADY_STORED),
                 None => job.run.add_total("accounts_created", written.added),

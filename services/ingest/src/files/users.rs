@@ -45,7 +45,7 @@ pub fn stage(
     while let Some((line, cells)) = table.next_row()? {
         let user = columns.pick(&cells).and_then(normalise);
         let user = user.inspect(|user| preview.add(line, || user.describe()));
-        let user = user.and_then(|user| claim(names, &user.key).map(|()| user));
+        let user = user.and_then(|user| claim(names, &user).map(|()| user));
         let Some(User { name, key, password, avatar_url }) = tally.keep(line, user) else {
             continue;
         };
@@ -85,16 +85,16 @@ fn normalise(Fields { name, password, avatar_url }: Fields<'_>) -> Result<User<'
     Err(Reason::rejected(NORMALISE, fault))
 }
 
-/// Takes a name for a new account, unless an earlier row or a stored account has it.
-fn claim(names: &mut Names, key: &UserKey) -> Result<(), Reason> {
-    if names.standing(key) == Some(Standing::Ours) {
-        return Err(REPEATED);
-    }
-    if names.resolve(key)?.is_some() {
-        return Err(EXISTS);
-    }
-    names.set(key.clone(), Standing::Ours);
-    Ok(())
+/// Takes a name for this row, unless an earlier row or a stored account has it.
+fn claim(names: &mut Names, user: &User<'_>) -> Result<(), Reason> {
+    let (standing, outcome) = match names.standing(&user.key) {
+        Some(Standing::Ours | Standing::Completed) => return Err(REPEATED),
+        Some(Standing::Unused) if !user.password.is_empty() => (Standing::Completed, Ok(())),
+        _ if names.resolve(&user.key)?.is_some() => (Standing::Ours, Err(EXISTS)),
+        _ => (Standing::Ours, Ok(())),
+    };
+    names.set(user.key.clone(), standing);
+    outcome
 }
 
 impl User<'_> {

@@ -56,7 +56,7 @@ impl Columns {
         };
         let labels = &header.labels;
         let (password, avatar) = (password_column(labels), avatar_column(labels));
-        // A repeated import could not add the passwords, since it changes no stored account.
+        // One of the other columns may be the passwords, under a name that is not known here.
         ensure!(
             password.is_some() || labels.len() == 2,
             "the header at line {} has no column called password. Name it so, or add an empty one",

@@ -105,7 +105,10 @@ fn find_header(
                 splitter.split(text).is_ok_and(|row| row.len() == cells.len())
             })
         };
-        if !text.contains("://") && (shape.is_header)(&labels) && (!is_comment || { as_wide }()) {
+        if !cells.iter().any(|cell| is_address(cell))
+            && (shape.is_header)(&labels)
+            && (!is_comment || { as_wide }())
+        {
             return Some((Header { line: *line, text: text.clone(), labels }, title));
         }
         if is_comment || filled(&cells) < 2 || !(shape.fits)(&cells) {
@@ -143,4 +146,10 @@ fn filled(cells: &[CompactString]) -> usize {
 
 fn label(cell: &str) -> String {
     cell.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// A URL or a path, which no header has. It tells the account `user,password,a.png` from a header.
+fn is_address(cell: &str) -> bool {
+    let extension = cell.trim().rsplit_once('.').map_or("", |(_, extension)| extension);
+    cell.contains("://") || ["png", "jpg", "jpeg", "gif", "svg", "webp"].contains(&extension)
 }
