@@ -91,10 +91,16 @@ async fn load(job: &Arc<Job>, args: ImportArgs, inputs: Inputs) -> Result<()> {
 
 fn stage(job: &Job, args: &ImportArgs, inputs: Inputs, mut names: Names) -> Result<Staged> {
     let (mut accounts, mut links) = (AccountSpool::new()?, StagedLinks::new()?);
-    let (mut has_rows, mut users_cut) = (false, false);
+    let (mut any_rows, mut users_cut) = (false, false);
+    let mut note_rows = |input: &Input, has_rows: bool| {
+        any_rows |= has_rows;
+        if !has_rows {
+            job.run.note(&format!("{} holds no rows.", input.name()));
+        }
+    };
     for input in &inputs.users {
         let tally = users::stage(job, input, &mut names, &mut accounts)?;
-        has_rows |= tally.read() > 0;
+        note_rows(input, tally.read() > 0);
         users_cut |= tally.is_cut();
     }
     // A name past `--limit` has an account of its own coming, with its own spelling.
@@ -105,11 +111,15 @@ fn stage(job: &Job, args: &ImportArgs, inputs: Inputs, mut names: Names) -> Resu
             create: create_users.then_some(&mut accounts),
             users_cut,
         };
-        has_rows |= links.stage(job, input, args.links_order, resolver)?.read() > 0;
+        note_rows(input, links.stage(job, input, args.links_order, resolver)?.read() > 0);
     }
-    let posts = inputs.posts.into_iter().map(|input| PostsFile::judge(job, input));
-    let posts = posts.collect::<Result<Vec<_>>>()?;
-    ensure!(has_rows || posts.iter().any(PostsFile::has_rows), "the files hold no rows");
+    let mut posts = Vec::new();
+    for input in &inputs.posts {
+        let file = PostsFile::judge(job, input.clone())?;
+        note_rows(input, file.has_rows());
+        posts.push(file);
+    }
+    ensure!(any_rows, "the files hold no rows");
     Ok(Staged { names, accounts, links, posts, create_users })
 }
 

@@ -103,18 +103,21 @@ fn doubt(rows: &[Cells]) -> Option<&'static str> {
         && (most(&names_another) || names.len() * 2 < rows.len())
     {
         Some("its rows are pairs of names, as in a links file")
-    } else if rows.len() > 2
-        && rows[0].iter().take(3).all(|cell| is_word(cell))
-        && rows[1..].iter().all(|row| is_url(&row[2]))
+    } else if let [first, rest @ ..] = rows
+        && rest.len() > 1
+        && rest.iter().all(|row| is_url(&row[2]) && !row[1].is_empty())
+        && is_word(&first[0])
+        && (is_word(&first[2]) || is_blank(&first[1..]))
     {
-        Some("its first row looks like a header whose names Braid does not know")
+        Some("its first row looks like a title, or a header whose names Braid does not know")
     } else {
         None
     }
 }
 
 pub fn is_url(cell: &str) -> bool {
-    ["http://", "https://"].iter().any(|scheme| cell.trim_start().starts_with(scheme))
+    let scheme = cell.trim_start().split_once("://").map_or("", |(scheme, _)| scheme);
+    scheme.eq_ignore_ascii_case("https") || scheme.eq_ignore_ascii_case("http")
 }
 
 fn is_blank(cells: &[CompactString]) -> bool {
