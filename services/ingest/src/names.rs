@@ -62,7 +62,7 @@ impl Names {
         }
         match names.refresh(job).await {
             Err(error) if job.is_dry() => {
-                job.run.note(&format!("This dry run takes storage to be empty ({error:#})."));
+                job.run.note(&format!("Storage is new or unreachable, so this dry run takes it to be empty ({error:#})."));
             }
             outcome => outcome?,
         }
