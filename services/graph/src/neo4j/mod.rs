@@ -59,7 +59,7 @@ impl Neo4jGraph {
             find("n", "$keys[i]")
         ));
         let ask = |piece: &[UserKey]| {
-            let query = query.clone().param("keys", list(piece)).param("most", signed(most));
+            let query = query.clone().param("keys", list(piece)).param("most", row_limit(most));
             let mut values: Vec<_> = piece.iter().map(|_| None).collect();
             async move {
                 for (index, value) in self.pool.value::<Vec<(usize, T)>>(query).await? {
@@ -287,7 +287,7 @@ async fn send_last<T>(chunk: Vec<T>, chunks: &Sender<Vec<T>>) {
     }
 }
 
-/// Neo4j sorts with 32-bit limits.
+/// Neo4j takes only 32 bits where it sorts to a limit or compares a degree.
 fn row_limit(limit: usize) -> i64 {
     signed(limit.min(1 << 30))
 }
