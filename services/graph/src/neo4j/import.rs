@@ -95,7 +95,7 @@ impl Neo4jGraph {
             "MATCH (n:@User) USING INDEX n:@User(key) WHERE n.key > $after
              WITH n, n.key AS key ORDER BY key LIMIT {RECOUNTS_AT_ONCE}
              CALL (n) {{ WITH n WHERE coalesce(n.followers, 0) <> {} {} WITH n {} }}
-             RETURN max(key) AS value",
+             RETURN last(collect(key)) AS value",
             follower_count("n"),
             lock("n"),
             recount("n")

@@ -153,8 +153,20 @@ impl GraphStore for Neo4jGraph {
             find("n", "$key"),
             arrow(relation)
         );
-        let keys = [("key", user.as_str()), ("after", after.as_ref().map_or("", UserKey::as_str))];
-        self.pool.value(self.query(&text).params(keys).param("limit", row_limit(limit))).await
+        let bound = safe_bound(after.as_ref().map_or("", UserKey::as_str));
+        let query = self.query(&text).param("key", user.as_str()).param("after", bound);
+        let mut asked = limit;
+        loop {
+            let mut page: Vec<UserKey> =
+                self.pool.value(query.clone().param("limit", row_limit(asked))).await?;
+            let is_all = page.len() < asked;
+            page.retain(|key| Some(key) > after.as_ref());
+            if is_all || page.len() >= limit {
+                page.truncate(limit);
+                return Ok(page);
+            }
+            asked = asked.saturating_mul(4);
+        }
     }
 
     async fn scan_followers(&self, user: UserKey, chunks: Sender<Vec<UserKey>>) -> StoreResult<()> {
@@ -290,6 +302,15 @@ async fn send_last<T>(chunk: Vec<T>, chunks: &Sender<Vec<T>>) {
 /// Neo4j takes only 32 bits where it sorts to a limit or compares a degree.
 fn row_limit(limit: usize) -> i64 {
     signed(limit.min(1 << 30))
+}
+
+/// A bound at or just below `key` that Neo4j compares rightly. It orders stored strings by bytes,
+/// but compares one with a parameter in UTF-16, and the two disagree from U+E000 on.
+fn safe_bound(key: &str) -> String {
+    match key.split_once(|c| c >= '\u{e000}') {
+        Some((agreed, _)) => format!("{agreed}\u{d7ff}"),
+        None => key.into(),
+    }
 }
 
 /// Cuts keys into runs that each fit one request.
