@@ -1,0 +1,134 @@
+"""The command line."""
+
+import argparse
+import os
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+PHASES = {
+    "import": "a repeated import (the first is timed whenever the stores are empty)",
+    "cold": "task 4 from a new process",
+    "task4": "task 4, warm",
+    "sustained": "task 4 for --sustained-minutes (not by default)",
+    "task5": "task 5, top users",
+    "task2": "task 2, warm",
+    "task3": "task 3, warm",
+    "timeline": "/v1/me/timeline, signed in",
+    "bytes": "gzip and If-None-Match",
+    "cache-off": "task 4 with BRAID_CACHE=off",
+    "live": "timelines, users' posts and new posts at once",
+    "fanout": "a post by the most followed account and by one that nobody follows",
+    "breadth": "every route, for an ordinary and an extreme user",
+    "embedded": "import, tasks 4 and 5 and every route, on SQLite",
+    "growth": "first imports of a tenth of --users and of --users (not by default)",
+    "scale": "import and task 4 at the --scale sizes (not by default)",
+}
+LONG_PHASES = {"sustained", "growth", "scale"}
+
+
+def parse() -> argparse.Namespace:
+    """Read the options, and work out `phases` from them."""
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description="Measure Braid on databases of its own. Needs Linux, wrk and cargo.\n"
+        "Exits with 1 if any measurement is void; a missed target is only reported.",
+        epilog="phases:\n" + "\n".join(f"  {name:10} {text}" for name, text in PHASES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+
+    def number(flag: str, default: int, text: str) -> None:
+        parser.add_argument(
+            flag, type=positive, default=default, metavar="N", help=f"{text} ({default})"
+        )
+
+    add = parser.add_argument
+    add("--only", type=phases, metavar="PHASE,...", help="run just these phases")
+    add("--skip", type=phases, default=set(), metavar="PHASE,...", help="leave these out")
+    add("--sustained", action="store_true", help="add the sustained phase")
+    add("--scale", action="store_true", help="add the growth and scale phases")
+    work = CHECKOUT / "data" / "bench"
+    add("--work", type=path, default=work, metavar="DIR", help="kept for reuse (data/bench)")
+    add("--out", type=path, metavar="DIR", help="figures are added here (WORK/results-USERS)")
+    add("--reimport", action="store_true", help="empty the work folder's stores first")
+    add("--keep-stack", action="store_true", help="leave the databases running, and so warm")
+    add("--braid", type=path, metavar="FILE", help="use this binary; do not build one")
+    add("--wire", type=path, metavar="FILE", help="use this build of the wire example")
+    add(
+        "--set",
+        type=setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a setting for Braid, which otherwise has its defaults",
+    )
+    number("--port", 17600, "the first of the databases' four ports")
+    number("--users", 100_000, "users to generate")
+    number("--sign-ins", 10_000, "users in the signed-in phases")
+    number("--seconds", 10, "length of a timed run")
+    number("--brief-seconds", 1, "length of a run of one route in breadth")
+    number("--repeats", 20, "times that breadth makes each write; fanout makes ten times as many")
+    number("--warm-seconds", 120, "longest warm-up of Braid")
+    number("--cold-seconds", 180, "longest run from a cold process")
+    number("--sustained-minutes", 15, "length of the sustained run")
+    number("--scale-users", 2_611_448, "users at scale")
+    number("--scale-follows", 16_024_501, "follows at scale")
+    number("--scale-comments", 37_564_141, "comments at scale")
+    number("--scale-seconds", 120, "length of each warm-up and timed run at scale")
+    add("--compare-url", metavar="URL", help="another server that answers tasks 2 to 5")
+    add(
+        "--compare-pid",
+        type=positive,
+        action="append",
+        default=[],
+        metavar="PID",
+        help="a process of that side, paused unless it is being timed; repeat for each",
+    )
+    add(
+        "--compare-loader",
+        metavar="COMMAND",
+        help="loads that side, and is timed; the data folder is added as its last argument",
+    )
+    number("--compare-warm-seconds", 90, "warm-up of that side")
+
+    options = parser.parse_args()
+    if options.users < 100:
+        parser.error("--users must be at least 100")
+    if options.compare_url and not options.compare_url.startswith("http://"):
+        parser.error("--compare-url must start with http://")
+    for pid in options.compare_pid:
+        if pid in (1, os.getpid(), os.getppid()) or not Path(f"/proc/{pid}").exists():
+            parser.error(f"--compare-pid {pid} is not a process that can be paused")
+    chosen = options.only or set(PHASES) - LONG_PHASES
+    chosen |= {"sustained"} if options.sustained else set()
+    chosen |= {"growth", "scale"} if options.scale else set()
+    options.phases = chosen - options.skip
+    if options.phases & {"cold", "sustained"}:
+        # Both are judged against the warm rate.
+        options.phases.add("task4")
+    options.out = options.out or options.work / f"results-{options.users}"
+    return options
+
+
+def phases(text: str) -> set[str]:
+    names = set(text.split(","))
+    if unknown := names - set(PHASES):
+        raise argparse.ArgumentTypeError(f"no such phase: {', '.join(sorted(unknown))}")
+    return names
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("must be at least 1")
+    return int(text)
+
+
+def path(text: str) -> Path:
+    return Path(text).resolve()
+
+
+def setting(text: str) -> tuple[str, str]:
+    name, value = text.split("=", 1)
+    if name.endswith(("_URL", "_DIR", "_SECRET")):
+        raise argparse.ArgumentTypeError("the benchmark uses only storage of its own")
+    return name, value

@@ -1,0 +1,219 @@
+"""The order of the phases, and who is paused when.
+
+The other server goes first, with Braid's databases paused and no Braid process. It then stays
+paused to the end. The wire is timed after Braid's warm reads, because a long pause can cost Braid
+its cache. Writes come last, and are undone.
+"""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import breadth, reads, report, writes
+from .dataset import Dataset
+from .deployment import Deployment
+from .options import CHECKOUT, parse
+from .processes import Server, paused, peak_mib, timed
+from .results import FAILURES, Figure, Results, say
+from .sessions import remove_posts
+
+TASKS = (4, 5, 2, 3)
+WIRE_PHASES = ("task4", "task5", "task2", "task3", "timeline")
+DEFAULT_CACHE_MIB = 1024
+
+
+def main() -> int:
+    options = parse()
+    if not shutil.which("wrk"):
+        sys.exit("scripts/bench needs wrk on PATH; on Debian or Ubuntu: apt-get install wrk")
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        # Unwinding is what resumes paused processes and stops ours.
+        signal.signal(ending, signal.default_int_handler)
+    results = Results(options.out)
+    try:
+        build(options)
+        Run(options, results).everything()
+    except (*FAILURES, subprocess.CalledProcessError, KeyboardInterrupt) as error:
+        say(f"stopped early: {str(error) or 'interrupted'}")
+        return 1
+    finally:
+        print(report.write(results, options.out))
+        say(f"wrote results.json, results.md and plot.svg in {options.out}")
+    return int(any("void" in figure for figure in results.of_this_run().values()))
+
+
+def build(options: Namespace) -> None:
+    if options.braid and options.wire:
+        return
+    command = ["cargo", "build", "--release", "--locked", "--bin", "braid", "--example", "wire"]
+    command.append("--message-format=json-render-diagnostics")
+    for line in subprocess.check_output(command, cwd=CHECKOUT).splitlines():
+        if built := json.loads(line).get("executable"):
+            name = Path(built).name
+            setattr(options, name, getattr(options, name) or Path(built))
+
+
+class Run:
+    def __init__(self, options: Namespace, results: Results) -> None:
+        self.options, self.results = options, results
+        self.record = results.record
+        self.phases: set[str] = options.phases
+        self.tasks = [task for task in TASKS if f"task{task}" in self.phases]
+
+    def everything(self) -> None:
+        options = self.options
+        settings = dict(options.set)
+        machine = {"users": options.users, "cores": len(os.sched_getaffinity(0))}
+        self.results.put("setup", machine | {"seconds": options.seconds, "settings": settings})
+        if self.phases - {"embedded", "growth", "scale"}:
+            self.real()
+        with paused(options.compare_pid):
+            if "embedded" in self.phases:
+                self.embedded()
+            if "growth" in self.phases:
+                self.growth()
+            if "scale" in self.phases:
+                self.scale(int(settings.get("BRAID_CACHE_MIB", DEFAULT_CACHE_MIB)))
+
+    def real(self) -> None:
+        options = self.options
+        braid = self.deployment("real", options.users)
+        # The later phases need the ports.
+        keep = options.keep_stack and not self.phases & {"growth", "scale"}
+        with braid.up(fresh=options.reimport, keep=keep):
+            with paused(options.compare_pid):
+                self.prepare("braid", braid)
+                if "import" in self.phases:
+                    self.record("braid.import-again", braid.load)
+            with paused(braid.database_pids()):
+                self.other_side(braid)
+            with paused(options.compare_pid):
+                if "cache-off" in self.phases:
+                    with braid.serve(BRAID_CACHE="off") as server:
+                        self.record("braid.cache-off", self.uncached, braid, server)
+                with self.checked_afterwards("braid", braid) as server:
+                    self.warm_reads(braid, server)
+                    self.wire(braid, server)
+                    if "live" in self.phases:
+                        self.record("braid.live", writes.live, braid, server)
+                    if "fanout" in self.phases:
+                        self.record("braid.fanout", writes.fanout, braid, server)
+                    if "breadth" in self.phases:
+                        breadth.measure(self.results, "braid", braid, server)
+
+    def other_side(self, braid: Deployment) -> None:
+        options, url = self.options, self.options.compare_url
+        if options.compare_loader:
+            say("loading the other side")
+            command = [*shlex.split(options.compare_loader), str(braid.data.folder)]
+            seconds = timed(command, braid.folder / "other-loader.log")["seconds"]
+            self.results.put("other.import", {"seconds": seconds})
+
+        def measure(task: int) -> Figure:
+            load = reads.task_load(braid, task)
+            if task == 5:
+                return load.warm_then_run(url, options.seconds, options.compare_warm_seconds)
+            load.run(url, options.compare_warm_seconds if task == 4 else options.seconds)
+            return load.run(url, options.seconds)
+
+        if url and (self.tasks or self.phases & {"cache-off", "live"}):
+            say("warming the other side")
+            # Task 4 always runs: it is the warm-up, and the yardstick of several targets.
+            for task in dict.fromkeys([4, *self.tasks]):
+                self.record(f"other.task{task}", measure, task)
+
+    def uncached(self, braid: Deployment, server: Server) -> Figure:
+        """The databases get a warm-up too, though a shorter one than the other side's."""
+        load = reads.task_load(braid, 4)
+        load.run(server.url, min(3 * self.options.seconds, self.options.warm_seconds))
+        return load.run(server.url, self.options.seconds)
+
+    def warm_reads(self, braid: Deployment, server: Server) -> None:
+        if "cold" in self.phases:
+            self.record("braid.cold", reads.cold, braid, server)
+        for task in self.tasks:
+            self.record(f"braid.task{task}", reads.warm_task, braid, server, task)
+            if task == 4 and "sustained" in self.phases:
+                self.record("braid.sustained", reads.sustained, braid, server)
+        if "timeline" in self.phases:
+            self.record("braid.timeline", reads.timeline, braid, server)
+        if "bytes" in self.phases:
+            for task in (4, 5):
+                self.record(f"braid.task{task}-gzip", reads.compressed, braid, server, task)
+                self.record(f"braid.task{task}-304", reads.unchanged, braid, server, task)
+
+    def wire(self, braid: Deployment, server: Server) -> None:
+        measured = self.results.of_this_run()
+        with paused([server.pid, *braid.database_pids()]):
+            for phase in WIRE_PHASES:
+                if size := measured.get(f"braid.{phase}", {}).get("mean_bytes"):
+                    self.record(f"wire.{phase}", reads.wire, braid, size)
+        braid.await_ready(server)
+
+    def embedded(self) -> None:
+        braid = self.deployment("embedded", self.options.users)
+        with braid.up(fresh=self.options.reimport):
+            self.prepare("embedded", braid)
+            with self.checked_afterwards("embedded", braid) as server:
+                for task in (4, 5):
+                    self.record(f"embedded.task{task}", reads.warm_task, braid, server, task)
+                breadth.measure(self.results, "embedded", braid, server)
+
+    def growth(self) -> None:
+        for size, users in (("small", self.options.users // 10), ("large", self.options.users)):
+            braid = self.deployment("growth", users)
+            with braid.up(fresh=True):
+                self.record(f"growth.{size}", braid.load)
+            braid.empty()
+
+    def scale(self, budget_mib: int) -> None:
+        options = self.options
+        sizes = {"follows": options.scale_follows, "comments": options.scale_comments}
+        braid = self.deployment("real", options.scale_users, **sizes)
+        self.results.put("scale.setup", {"users": options.scale_users, **sizes})
+        with braid.up(fresh=options.reimport):
+            self.prepare("scale", braid)
+            load = reads.task_load(braid, 4)
+
+            def measure(server: Server, draw: str) -> Figure:
+                load.run(server.url, options.scale_seconds, draw)
+                figure = load.run(server.url, options.scale_seconds, draw)
+                return figure | {"peak_mib": peak_mib(server.pid), "budget_mib": budget_mib}
+
+            for cache in ("on", "off"):
+                with braid.serve(BRAID_CACHE=cache) as server:
+                    for draw in ("uniform", "zipf"):
+                        self.record(f"scale.{draw}-{cache}", measure, server, draw)
+
+    def deployment(self, name: str, users: int, **sizes: int) -> Deployment:
+        sizes = {"users": users, **sizes}
+        folder = self.options.work / "-".join(f"{what}-{size}" for what, size in sizes.items())
+        flags = [f"--{what}={size}" for what, size in sizes.items()]
+        return Deployment(self.options, Dataset(folder / "data", self.options.braid, flags), name)
+
+    def prepare(self, side: str, braid: Deployment) -> None:
+        """Import if need be, and check. A process of its own does it, so the next one is cold."""
+        if not braid.imported.exists():
+            self.results.put(f"{side}.import", braid.load())
+        with braid.serve() as server:
+            remove_posts(braid, server.url)
+            braid.check(server)
+
+    @contextmanager
+    def checked_afterwards(self, side: str, braid: Deployment) -> Iterator[Server]:
+        with braid.serve() as server:
+            yield server
+            try:
+                remove_posts(braid, server.url)
+                braid.check(server)
+            except FAILURES as error:
+                self.results.void_side(side, f"the closing check failed: {error}")
+                raise

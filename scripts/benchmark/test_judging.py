@@ -1,0 +1,39 @@
+"""The rules that turn measurements into verdicts."""
+
+import unittest
+
+from .targets import Target, with_derived
+from .writes import is_stale
+
+
+class Verdicts(unittest.TestCase):
+    def judge(self, a, b):
+        figures = {"a": {"run": "1", **a}, "b": {"run": "1", **b}}
+        return Target("", "a:rate", "b:rate", at_least=0.5).judge(figures)
+
+    def test_a_ratio_on_the_bound_is_met_and_one_below_is_missed(self):
+        self.assertEqual(self.judge({"rate": 5}, {"rate": 10}), (0.5, "met"))
+        self.assertEqual(self.judge({"rate": 4}, {"rate": 10}), (0.4, "missed"))
+
+    def test_a_void_or_absent_yardstick_gives_no_ratio(self):
+        self.assertEqual(self.judge({"rate": 5}, {"void": "503"}), (None, "void"))
+        self.assertEqual(self.judge({"rate": 5}, {}), (None, "not measured"))
+
+    def test_figures_from_different_runs_are_marked(self):
+        self.assertEqual(self.judge({"rate": 5}, {"rate": 5, "run": "2"})[1], "met, across runs")
+
+    def test_a_cold_start_counts_until_half_the_warm_rate(self):
+        for warm, seconds in ((100, 12), (200, float("inf"))):
+            cold = {"curve": [(6, 49), (12, 50), (18, 90)]}
+            figures = with_derived({"braid.cold": cold, "braid.task4": {"rate": warm}})
+            self.assertEqual(figures["braid.cold"]["to_half"], seconds)
+
+
+class Staleness(unittest.TestCase):
+    def test_a_page_without_the_post_is_stale(self):
+        for page in ([], ["b_3"], ["t1_z"] * 30, ["b_3"] * 29 + ["b_1"]):
+            self.assertTrue(is_stale(page, "b_2"))
+
+    def test_a_page_with_the_post_or_full_of_newer_ones_is_fresh(self):
+        for page in (["b_3", "b_2"], ["b_3"] * 30):
+            self.assertFalse(is_stale(page, "b_2"))

@@ -1,0 +1,80 @@
+"""Puts a server under load with `wrk -t1 -c32`, and judges its answers meanwhile.
+
+wrk counts error statuses and socket errors for every request. Bodies are judged by a checker on a
+connection of its own, a few times a second, which every side gets alike.
+"""
+
+import json
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+from subprocess import TimeoutExpired
+
+from .client import Client, Request
+from .processes import Command, failure, running
+from .results import Figure, Void
+
+Checker = Callable[[Client], None]
+CHECK_INTERVAL_SECONDS = 0.2
+SLICE_SECONDS = 3
+
+
+class Load:
+    """Requests for wrk to draw from, and the checker that runs beside it."""
+
+    def __init__(self, requests: Iterable[Request], checker: Checker) -> None:
+        self.checker = checker
+        # The folder is private, because requests hold tokens, and goes when this object does.
+        self.folder = tempfile.TemporaryDirectory(prefix="braid-bench-")
+        self.file = Path(self.folder.name) / "requests"
+        self.count = 0
+        with self.file.open("w") as file:
+            for request in requests:
+                headers = (f"{name}: {value}" for name, value in request.headers().items())
+                print(request.method, request.path, request.text(), *headers, sep="\t", file=file)
+                self.count += 1
+        if not self.count:
+            raise Void("the data set has no user for this work")
+
+    def run(self, url: str, seconds: int, draw: str = "uniform", first: int = 0) -> Figure:
+        """One timed run. Raises Void on any error or wrong answer."""
+        script = Path(__file__).with_name("load.lua")
+        command: Command = [
+            *("wrk", "-t1", "-c32", f"-d{seconds}s", "--timeout", "30s", "-s", script, url),
+            *("--", self.file, draw, str(first)),
+        ]
+        log, checked = self.file.with_name("output"), 0
+        with running(command, log) as process, closing(Client(url)) as client:
+            while process.poll() is None:
+                self.checker(client)
+                checked += 1
+                with suppress(TimeoutExpired):
+                    process.wait(CHECK_INTERVAL_SECONDS)
+        if process.returncode or not (last := log.read_text().splitlines()[-1]).startswith("{"):
+            raise failure(command, log)
+        totals = json.loads(last)
+        if totals["bad_statuses"] or totals["socket_errors"] or not totals["requests"]:
+            raise Void(
+                f"{totals['bad_statuses']} error statuses and {totals['socket_errors']} "
+                f"socket errors in {totals['requests']} answers"
+            )
+        return {
+            "rate": totals["requests"] / totals["microseconds"] * 1e6,
+            "p50_ms": totals["p50"] / 1e3,
+            "p99_ms": totals["p99"] / 1e3,
+            "mean_bytes": round(totals["bytes"] / totals["requests"]),
+            "requests": totals["requests"],
+            "checked": checked,
+            # The first and last seconds are partial.
+            "per_second": totals["per_second"][1:-1],
+        }
+
+    def warm_then_run(self, url: str, seconds: int, warm_limit: int) -> Figure:
+        """Make every request once, or as many as the limit allows, and then time a run."""
+        start, made = time.monotonic(), 0
+        while made < self.count and time.monotonic() - start < warm_limit:
+            made += self.run(url, min(seconds, SLICE_SECONDS), "sweep", made)["requests"]
+        warm_up = {"warm_seconds": time.monotonic() - start, "fully_warm": made >= self.count}
+        return self.run(url, seconds) | warm_up
