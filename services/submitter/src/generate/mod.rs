@@ -51,10 +51,10 @@ pub struct GenerateArgs {
 }
 
 impl GenerateArgs {
-    /// The command line's defaults.
+    /// The default seed and sizes, for a caller that owns the folder: its files are replaced.
     pub fn new(users: u32, out: impl Into<PathBuf>) -> Self {
         let out = out.into();
-        Self { users, out, seed: DEFAULT_SEED, follows: None, comments: None, force: false }
+        Self { users, out, seed: DEFAULT_SEED, follows: None, comments: None, force: true }
     }
 }
 

@@ -57,7 +57,7 @@ fn existing_files_are_replaced_only_by_force() {
     let folder = tempfile::tempdir().unwrap();
     let posts = folder.path().join("posts.json");
     fs::write(&posts, "precious").unwrap();
-    let args = GenerateArgs::new(2, folder.path());
+    let args = GenerateArgs { force: false, ..GenerateArgs::new(2, folder.path()) };
     assert!(generate(&args).unwrap_err().to_string().contains("--force"));
     assert_eq!(fs::read_to_string(&posts).unwrap(), "precious");
     generate(&GenerateArgs { force: true, ..args }).unwrap();
