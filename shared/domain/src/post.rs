@@ -57,6 +57,11 @@ impl PostId {
         Ok(Self(text.into()))
     }
 
+    /// Whether it names a Reddit submission, which can be a parent but is never stored.
+    pub fn is_submission(&self) -> bool {
+        self.0.starts_with("t3_")
+    }
+
     /// A fixed-width id that sorts by the microsecond in which it was made.
     pub fn generate(micros: u128, random: u32) -> Self {
         Self(format_compact!("b_{micros:014x}{random:08x}"))

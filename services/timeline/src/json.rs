@@ -1,0 +1,110 @@
+//! Writes JSON around text that was escaped once, when it was cached.
+//!
+//! A timeline shows about seventy posts, and escaping their text and field names again for each
+//! request would cost more than all the rest of it.
+
+use braid_cache::Weigh;
+
+#[derive(Default)]
+pub(crate) struct Json(pub Vec<u8>);
+
+/// A JSON string, quotes included.
+#[derive(PartialEq)]
+pub(crate) struct Escaped(Box<[u8]>);
+
+impl Json {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes))
+    }
+
+    /// Writes punctuation and field names as they are.
+    #[inline(always)]
+    pub fn raw(&mut self, json: &'static str) -> &mut Self {
+        self.0.extend_from_slice(json.as_bytes());
+        self
+    }
+
+    #[inline]
+    pub fn escaped(&mut self, text: &Escaped) -> &mut Self {
+        self.0.extend_from_slice(&text.0);
+        self
+    }
+
+    #[inline]
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        // Writing to a vector cannot fail.
+        let _ = serde_json::to_writer(&mut self.0, text);
+        self
+    }
+
+    pub fn text_or_null(&mut self, text: Option<&str>) -> &mut Self {
+        match text {
+            Some(text) => self.text(text),
+            None => self.raw("null"),
+        }
+    }
+
+    #[inline]
+    pub fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+        self.0.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+        self
+    }
+
+    pub fn flag(&mut self, flag: bool) -> &mut Self {
+        self.raw(if flag { "true" } else { "false" })
+    }
+
+    /// Writes epoch seconds as RFC 3339.
+    pub fn time(&mut self, seconds: Option<i64>) -> &mut Self {
+        let Some(time) = seconds.and_then(|seconds| jiff::Timestamp::from_second(seconds).ok())
+        else {
+            return self.raw("null");
+        };
+        let _ = jiff::fmt::temporal::DateTimePrinter::new()
+            .print_timestamp(&time, &mut self.raw("\"").0);
+        self.raw("\"")
+    }
+
+    pub fn list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T),
+    ) -> &mut Self {
+        self.raw("[");
+        for (place, item) in items.into_iter().enumerate() {
+            if place > 0 {
+                self.raw(",");
+            }
+            write(self, item);
+        }
+        self.raw("]")
+    }
+
+    /// Writes a page of `/v1`.
+    pub fn page<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        next: Option<&str>,
+        write: impl FnMut(&mut Self, T),
+    ) {
+        self.raw(r#"{"items":"#)
+            .list(items, write)
+            .raw(r#","next_cursor":"#)
+            .text_or_null(next)
+            .raw("}");
+    }
+}
+
+impl Escaped {
+    pub fn new(text: &str) -> Self {
+        let mut json = Json::with_capacity(text.len() + 2);
+        json.text(text);
+        Self(json.0.into())
+    }
+}
+
+impl Weigh for Escaped {
+    fn heap_bytes(&self) -> usize {
+        self.0.len()
+    }
+}
