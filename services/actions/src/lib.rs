@@ -1,1 +1,96 @@
 //! Every write, and the rules that guard it.
+
+mod accounts;
+mod graph;
+mod hashing;
+pub mod limits;
+mod logins;
+mod posts;
+mod purge;
+mod sweep;
+mod throttle;
+
+use std::{
+    sync::{Arc, atomic::AtomicU64},
+    time::Duration,
+};
+
+use braid_accounts::ServerKey;
+use braid_cache::{Cache, Memo};
+use braid_domain::Invalid;
+use braid_store::Fault;
+use braid_timeline::{Reader, Stores};
+pub use logins::{Login, NewLogin};
+pub use posts::{NewPost, Posted};
+pub use throttle::Client;
+
+use crate::{hashing::Hashing, throttle::Throttle};
+
+pub struct Actions {
+    reader: Arc<Reader>,
+    stores: Stores,
+    cache: Arc<Cache>,
+    options: Options,
+    logins: Memo<Login>,
+    hashing: Hashing,
+    throttle: Throttle,
+    purges: purge::Purges,
+    unwrapped: AtomicU64,
+}
+
+pub struct Options {
+    pub key: ServerKey,
+    pub login_lifetime: Duration,
+    /// The longest that a request waits for a store.
+    pub deadline: Duration,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Read(#[from] braid_timeline::Error),
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("that name is taken")]
+    NameTaken,
+    #[error("the name or the password is wrong")]
+    WrongLogin,
+    #[error("the current password is wrong")]
+    WrongPassword,
+    #[error("this call needs a valid bearer token")]
+    SignedOut,
+    #[error("only its author may change a post")]
+    NotAuthor,
+    #[error("one of the two users blocks the other")]
+    Blocked,
+    #[error("that Idempotency-Key was used with another body")]
+    KeyReused,
+    #[error("there were too many attempts; try again later")]
+    Throttled(Duration),
+    #[error("too many passwords are waiting to be checked")]
+    Busy,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+impl Actions {
+    pub fn new(reader: Arc<Reader>, cache: Arc<Cache>, options: Options) -> Self {
+        Self {
+            stores: reader.stores().clone(),
+            reader,
+            logins: Memo::new(&cache),
+            cache,
+            options,
+            hashing: Hashing::new(),
+            throttle: Throttle::new(),
+            purges: purge::Purges::default(),
+            unwrapped: AtomicU64::new(0),
+        }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Read(fault.into())
+    }
+}

@@ -118,3 +118,8 @@ fn lists(post: &Post, order: Order) -> impl Iterator<Item = Tag> {
     .into_iter()
     .flatten()
 }
+
+/// Some of an author's posts passed to nobody.
+pub fn author(author: &UserKey) -> [Tag; 2] {
+    [Order::New, Order::Top].map(|order| Subject::Head(List::Author, order).of(author.as_str()))
+}

@@ -1,1 +1,132 @@
-//! Settings from flags, the environment and a TOML file.
+//! Settings from flags, then the environment, then a TOML file, all checked at start.
+//!
+//! Each setting is declared once, as a flag. A file's values become the flags' defaults, so every
+//! source goes through the same parser.
+
+mod file;
+mod storage;
+
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
+
+use braid_store::Namespace;
+use clap::{ArgAction::Set, Args, ValueEnum, builder::BoolishValueParser, value_parser};
+pub use file::with_file_defaults;
+use ipnet::IpNet;
+use secrecy::SecretString;
+pub use storage::{Key, Servers, Storage};
+
+/// What every command that uses storage needs.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Storage")]
+pub struct Settings {
+    /// A TOML file of settings, named as the flags are but with underscores
+    #[arg(long, env = "BRAID_CONFIG", value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// mysql://user:password@host:port/database
+    #[arg(long, env = "BRAID_MYSQL_URL", value_name = "URL", hide_env_values = true)]
+    pub mysql_url: Option<SecretString>,
+    /// bolt://user:password@host:port
+    #[arg(long, env = "BRAID_NEO4J_URL", value_name = "URL", hide_env_values = true)]
+    pub neo4j_url: Option<SecretString>,
+    /// mongodb://user:password@host:port/database
+    #[arg(long, env = "BRAID_MONGODB_URL", value_name = "URL", hide_env_values = true)]
+    pub mongodb_url: Option<SecretString>,
+    /// redis://:password@host:port
+    #[arg(long, env = "BRAID_REDIS_URL", value_name = "URL", hide_env_values = true)]
+    pub redis_url: Option<SecretString>,
+    /// The server's key, which passwords are stored under
+    #[arg(long, env = "BRAID_SECRET", value_name = "KEY", hide_env_values = true)]
+    pub secret: Option<SecretString>,
+    /// PEM certificates for database connections to trust, in place of the public roots
+    #[arg(long, env = "BRAID_CA_FILE", value_name = "FILE")]
+    pub ca_file: Option<PathBuf>,
+    /// The folder of the embedded databases [default: braid in your data directory]
+    #[arg(long, env = "BRAID_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// The prefix of every table, label, collection and key
+    #[arg(long, env = "BRAID_NAMESPACE", default_value = "braid")]
+    pub namespace: Namespace,
+}
+
+/// What a server needs besides.
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "Serving")]
+pub struct ServeSettings {
+    /// The address to listen on; port 0 picks a free one
+    #[arg(long, env = "BRAID_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = address)]
+    pub listen: SocketAddr,
+    /// A PEM certificate chain, to serve HTTPS
+    #[arg(long, env = "BRAID_TLS_CERT", value_name = "FILE")]
+    pub tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, env = "BRAID_TLS_KEY", value_name = "FILE")]
+    pub tls_key: Option<PathBuf>,
+    /// off sends every read to the databases
+    #[arg(long, env = "BRAID_CACHE", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub cache: bool,
+    /// The cache's budget
+    #[arg(long, env = "BRAID_CACHE_MIB", value_name = "MIB", default_value_t = 1024, value_parser = value_parser!(u64).range(1..=1 << 20))]
+    pub cache_mib: u64,
+    /// How long a request waits for the databases
+    #[arg(long, env = "BRAID_DEADLINE_MS", value_name = "MS", default_value_t = 2000, value_parser = value_parser!(u64).range(100..=600_000))]
+    pub deadline_ms: u64,
+    /// Requests in progress at once; more get 503
+    #[arg(long, env = "BRAID_MAX_REQUESTS", value_name = "N", default_value_t = 1024, value_parser = value_parser!(u32).range(1..))]
+    pub max_requests: u32,
+    /// How long a token lasts
+    #[arg(long, env = "BRAID_LOGIN_SECONDS", value_name = "SECONDS", default_value_t = 30 * 86_400, value_parser = value_parser!(u32).range(1..))]
+    pub login_seconds: u32,
+    /// off removes the five task routes
+    #[arg(long, env = "BRAID_TASK_ROUTES", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub task_routes: bool,
+    /// off leaves imported passwords unwrapped until their first login
+    #[arg(long, env = "BRAID_PASSWORD_SWEEP", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub password_sweep: bool,
+    /// Origins whose pages may call the API, such as https://app.example, with commas between
+    #[arg(long, env = "BRAID_CORS_ORIGINS", value_name = "ORIGINS", value_delimiter = ',', value_parser = origin)]
+    pub cors_origins: Vec<String>,
+    /// Addresses or networks whose X-Forwarded-For is believed, with commas between
+    #[arg(long, env = "BRAID_TRUSTED_PROXIES", value_name = "NETWORKS", value_delimiter = ',', value_parser = network)]
+    pub trusted_proxies: Vec<IpNet>,
+    /// The bearer token that opens /metrics
+    #[arg(long, env = "BRAID_METRICS_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    pub metrics_token: Option<SecretString>,
+    /// The least severe events to log; debug logs every request
+    #[arg(long, env = "BRAID_LOG", value_name = "LEVEL", default_value = "info")]
+    pub log: LogLevel,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+}
+
+impl ServeSettings {
+    pub fn deadline(&self) -> Duration {
+        Duration::from_millis(self.deadline_ms)
+    }
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let mut found = std::net::ToSocketAddrs::to_socket_addrs(text)
+        .map_err(|error| format!("{error}; give HOST:PORT"))?;
+    found.next().ok_or_else(|| "the host has no address".into())
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    url::Url::parse(text.trim())
+        .ok()
+        .filter(|url| url.origin().is_tuple() && url.path() == "/" && !text.contains('*'))
+        .map(|url| url.origin().ascii_serialization())
+        .ok_or("an origin is a scheme and a host, such as https://app.example")
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let text = text.trim();
+    text.parse()
+        .or_else(|_| text.parse::<std::net::IpAddr>().map(IpNet::from))
+        .map_err(|_| "give an address, or a network such as 10.0.0.0/24")
+}

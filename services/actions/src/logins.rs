@@ -1,0 +1,134 @@
+//! Checking passwords, and the bearer tokens that stand for them.
+
+use std::time::Instant;
+
+use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
+use braid_accounts::{Credentials, Password, Session, TokenHash};
+use braid_cache::{Part, View, Weigh};
+use braid_domain::{UserKey, now};
+use braid_timeline::changes;
+use sha2::{Digest, Sha256};
+
+use crate::{Actions, Client, Error, Result};
+
+const TOKEN_LENGTH: usize = 43;
+
+/// Someone who is signed in.
+pub struct Login {
+    pub user: UserKey,
+    pub(crate) token: TokenHash,
+    expires_at: i64,
+}
+
+pub struct NewLogin {
+    pub token: String,
+    pub expires_at: i64,
+}
+
+impl Actions {
+    /// The user whose name and password these are, and the version of that password. An unknown name
+    /// takes the same steps as a wrong password.
+    pub async fn verify(
+        &self,
+        view: &View,
+        name: &str,
+        password: &[u8],
+        client: Client,
+    ) -> Result<Option<(UserKey, u32)>> {
+        // No account has the empty key.
+        let user = UserKey::parse(name).unwrap_or_else(|_| UserKey::stored(""));
+        self.throttle.allow(&user, client, Instant::now())?;
+        let place = self.hashing.join()?;
+        let asked = user.clone();
+        let found = view
+            .read(&self.stores.accounts, [], |store| async move { store.credentials(asked).await })
+            .await?;
+        let Credentials { password: stored, version } =
+            found.unwrap_or(Credentials { password: Password::None, version: 0 });
+        let (attempt, was_wrapped) = (
+            self.options.key.key_password(&user, password),
+            matches!(stored, Password::Wrapped { .. }),
+        );
+
+        let turn = place.turn().await?;
+        // Guesses that were sent together have been counted while this one waited.
+        self.throttle.allow(&user, client, Instant::now())?;
+        let Some(wrapped) = turn.run(move || stored.verify(&attempt)).await? else {
+            self.throttle.failed(&user, client, Instant::now());
+            return Ok(None);
+        };
+        drop(turn);
+        self.throttle.succeeded(&user, client);
+        if !was_wrapped {
+            // If this fails, the sweep or the next login does it.
+            let _ = self.store_wrapped(user.clone(), attempt, wrapped).await;
+        }
+        Ok(Some((user, version)))
+    }
+
+    pub async fn log_in(
+        &self,
+        view: &View,
+        name: &str,
+        password: &str,
+        client: Client,
+    ) -> Result<NewLogin> {
+        view.require_log().await?;
+        let (user, version) =
+            self.verify(view, name, password.as_bytes(), client).await?.ok_or(Error::WrongLogin)?;
+        let token = URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>());
+        let expires_at = now() + self.options.login_lifetime.as_secs().cast_signed();
+        let (hash, session) = (Sha256::digest(&token).into(), Session { user, expires_at });
+        // Unknown tokens are never cached, so there is nothing to announce.
+        let created = view.read(&self.stores.accounts, [], |store| async move {
+            store.create_session(hash, session, version).await
+        });
+        if created.await? { Ok(NewLogin { token, expires_at }) } else { Err(Error::WrongLogin) }
+    }
+
+    pub async fn authenticate(&self, view: &View, token: &str) -> Result<Part<Login>> {
+        if token.len() != TOKEN_LENGTH {
+            return Err(Error::SignedOut);
+        }
+        let hash: TokenHash = Sha256::digest(token).into();
+        // These 144 bits fit inside a cache key.
+        let key = URL_SAFE_NO_PAD.encode(&hash[..18]);
+        let login = self.logins.get(view, &key, async |view| {
+            let found = view
+                .read(&self.stores.accounts, [], |store| async move { store.session(hash).await })
+                .await?;
+            let Session { user, expires_at } = found.ok_or(Error::SignedOut)?;
+            view.depend_on([changes::logins(&user)]);
+            Ok::<_, Error>(Login { user, token: hash, expires_at })
+        });
+        Some(login.await?).filter(|login| login.expires_at > now()).ok_or(Error::SignedOut)
+    }
+
+    pub async fn log_out(&self, view: &View, login: &Login) -> Result<()> {
+        let (token, tags) = (login.token, vec![changes::logins(&login.user)]);
+        Ok(view
+            .write(&self.stores.accounts, tags, move |store| async move {
+                store.delete_session(token).await
+            })
+            .await?)
+    }
+
+    pub(crate) async fn store_wrapped(
+        &self,
+        user: UserKey,
+        keyed: [u8; 32],
+        wrapped: Password,
+    ) -> Result<()> {
+        Ok(self
+            .stores
+            .accounts
+            .call(|store| async move { store.wrap_password(user, keyed, wrapped).await })
+            .await?)
+    }
+}
+
+impl Weigh for Login {
+    fn heap_bytes(&self) -> usize {
+        0
+    }
+}
