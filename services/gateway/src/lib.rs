@@ -1,1 +1,10 @@
-//! A social-network backend whose timelines are fast and never stale.
+//! The `braid` command: its subcommands, start-up, and the HTTP routes.
+
+mod backend;
+pub mod cli;
+mod http;
+mod logging;
+mod metrics;
+mod routes;
+mod server;
+mod service;

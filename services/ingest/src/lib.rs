@@ -22,6 +22,7 @@ use braid_posts::PostStore;
 use secrecy::SecretString;
 
 /// The stores to load or to export. They need not be prepared, and their calls have no deadlines.
+#[derive(Clone)]
 pub struct Target {
     pub accounts: Arc<dyn AccountStore>,
     pub graph: Arc<dyn GraphStore>,

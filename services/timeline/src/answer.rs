@@ -21,6 +21,9 @@ use crate::{
 /// Larger answers are compressed off the thread that serves requests.
 const COMPRESS_IN_PLACE: u64 = 128 << 10;
 
+/// A connection buffers a piece at a time, so this is what a slow client can make it hold.
+const PIECE: u64 = 128 << 10;
+
 #[derive(Clone)]
 pub struct Answer {
     pub content: Content,
@@ -53,10 +56,11 @@ impl Content {
 
     /// The next piece from `offset` on, which is empty at the end. For a file this blocks.
     pub fn piece(&self, offset: u64) -> io::Result<Bytes> {
+        let length = (self.length() - offset).min(PIECE) as usize;
         match self {
-            Self::Bytes(bytes) => Ok(bytes.slice(offset as usize..)),
-            Self::File(file, length) => {
-                let mut piece = vec![0; (length - offset).min(128 << 10) as usize];
+            Self::Bytes(bytes) => Ok(bytes.slice(offset as usize..offset as usize + length)),
+            Self::File(file, _) => {
+                let mut piece = vec![0; length];
                 file.read_exact_at(&mut piece, offset).map(|()| piece.into())
             }
         }

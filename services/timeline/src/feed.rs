@@ -190,8 +190,8 @@ impl Reader {
         Ok(self.with_authors(view, vec![post]).await?.pop().filter(|shown| shown.post.exists))
     }
 
-    /// Shows a post as a write has just left it, which the request's view is too old to see.
-    pub async fn with_author(&self, view: &View, post: Post) -> Result<Shown> {
+    /// Shows a post that did not come through the cache.
+    pub(crate) async fn with_author(&self, view: &View, post: Post) -> Result<Shown> {
         self.with_authors(view, vec![view.unkept(KeptPost::new(post))])
             .await?
             .pop()

@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use braid_cache::{Part, View, Weigh};
-use braid_domain::{Order, PostId, UserKey, fold};
+use braid_domain::{Order, Post, PostId, UserKey, fold};
 use braid_posts::{List, Vote};
 use futures::try_join;
 
@@ -114,8 +114,17 @@ impl Reader {
         self.show_post(view, viewer, self.visible_post(view, id).await?).await
     }
 
-    /// One post, whether or not it is still to be found.
-    pub async fn show_post(
+    /// A post as a write has just left it, which the request's view is too old to see.
+    pub async fn show_written_post(
+        &self,
+        view: &View,
+        viewer: &UserKey,
+        post: Post,
+    ) -> Result<Answer> {
+        self.show_post(view, Some(viewer), self.with_author(view, post).await?).await
+    }
+
+    async fn show_post(
         &self,
         view: &View,
         viewer: Option<&UserKey>,
@@ -126,8 +135,8 @@ impl Reader {
         Ok(self.answer(1024, |json| items.iter().for_each(|thread| votes.write(json, thread))))
     }
 
-    /// A post just made by `author`, which has no replies or votes to look up.
-    pub async fn show_new_post(&self, view: &View, post: braid_domain::Post) -> Result<Answer> {
+    /// A post just made, which has no replies or votes to look up.
+    pub async fn show_new_post(&self, view: &View, post: Post) -> Result<Answer> {
         let thread = Thread::alone(Counted(self.with_author(view, post).await?, 0));
         Ok(self.answer(1024, |json| Viewer::Looked([].into()).write(json, &thread)))
     }

@@ -18,7 +18,7 @@ use tokio::{
     time::{Instant, interval, sleep},
 };
 
-use crate::{Cache, Pace, View};
+use crate::{Cache, View};
 
 /// An idle follower still reads this often, to notice a lost connection before a request does.
 const IDLE_READ: Duration = Duration::from_millis(500);
@@ -47,12 +47,12 @@ impl Follower {
 
     /// A view that shows every write acknowledged before this call. If the log cannot be read, the
     /// view bypasses the cache.
-    pub async fn view(&self, pace: Pace) -> View {
+    pub async fn view(&self) -> View {
         let arrived = Instant::now();
         let (waiter, answer) = oneshot::channel();
         let asked = !self.lost.load(Relaxed) && self.waiters.send(waiter).is_ok();
         let position = if asked { answer.await.ok() } else { None };
-        View::new(self.cache.clone(), position, arrived, pace)
+        View::new(self.cache.clone(), position, arrived)
     }
 }
 

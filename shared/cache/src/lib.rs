@@ -23,4 +23,4 @@ pub use log::{ChangeLog, LogReader, Reading, RedisLog, SqliteLog};
 pub use memo::Memo;
 pub use parts::Parts;
 pub use tag::Tag;
-pub use view::{Pace, View, Wait};
+pub use view::{View, Wait};

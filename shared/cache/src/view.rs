@@ -19,15 +19,7 @@ pub struct View {
     visit: Arc<Visit>,
     /// What the page being built has read. It is `None` outside a build and when nothing will be kept.
     reads: Option<Mutex<Reads>>,
-}
-
-/// How a request's time is bounded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pace {
-    /// The deadline covers the whole request.
-    Paged,
-    /// The answer has no bound on its size, so the deadline covers each step.
-    Whole,
+    unhurried: bool,
 }
 
 /// The time that a request spent waiting for one store.
@@ -45,7 +37,6 @@ struct Visit {
     arrived: Instant,
     /// The arrival on the cache's clock.
     now: u64,
-    pace: Pace,
     waits: Mutex<Vec<Wait>>,
 }
 
@@ -55,17 +46,23 @@ pub(crate) struct Reads {
 }
 
 impl View {
-    pub(crate) fn new(
-        cache: Arc<Cache>,
-        position: Option<u64>,
-        arrived: Instant,
-        pace: Pace,
-    ) -> Self {
+    pub(crate) fn new(cache: Arc<Cache>, position: Option<u64>, arrived: Instant) -> Self {
         let now = cache.clock(arrived);
         Self {
-            visit: Arc::new(Visit { cache, position, arrived, now, pace, waits: Mutex::default() }),
+            unhurried: false,
+            visit: Arc::new(Visit { cache, position, arrived, now, waits: Mutex::default() }),
             reads: None,
         }
+    }
+
+    /// Gives each step the whole deadline, for a request whose length has no bound.
+    pub fn take_time(&mut self) {
+        self.unhurried = true;
+    }
+
+    /// The time since the request arrived.
+    pub fn age(&self) -> Duration {
+        self.visit.arrived.elapsed()
     }
 
     /// Whether this view may use what is cached.
@@ -106,7 +103,7 @@ impl View {
         work: impl Future<Output = Result<T, Fault>>,
     ) -> Result<T, Fault> {
         let started = Instant::now();
-        let from = if self.visit.pace == Pace::Paged { self.visit.arrived } else { started };
+        let from = if self.unhurried { started } else { self.visit.arrived };
         let result = timeout_at(from + self.cache().options.stores.deadline, work).await;
         self.note_wait(guard, started.elapsed());
         result.unwrap_or(Err(Fault::Unavailable(guard.engine)))
@@ -175,6 +172,7 @@ impl View {
         let life = Life { due: u64::MAX, expires: self.now() + self.cache().lifetimes(1.0) };
         Self {
             visit: self.visit.clone(),
+            unhurried: self.unhurried,
             reads: self.is_cached().then(|| Mutex::new(Reads { tags: Vec::new(), life })),
         }
     }

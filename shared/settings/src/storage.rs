@@ -48,9 +48,10 @@ impl Settings {
             ca_file: self.ca_file.clone(),
         };
         match named.map(|(_, url)| given(url).map(server)) {
-            [None, None, None, None] => {
-                Ok(Storage::Embedded { folder: self.folder()?, namespace: self.namespace.clone() })
-            }
+            [None, None, None, None] => Ok(Storage::Embedded {
+                folder: Self::folder_or_default(self.data_dir.clone())?,
+                namespace: self.namespace.clone(),
+            }),
             [Some(mysql), Some(neo4j), Some(mongodb), Some(redis)] => {
                 if let Some(file) = &self.ca_file {
                     std::fs::File::open(file).with_context(|| {
@@ -74,10 +75,9 @@ impl Settings {
     }
 
     /// The folder of the embedded databases.
-    pub fn folder(&self) -> anyhow::Result<PathBuf> {
+    pub fn folder_or_default(given: Option<PathBuf>) -> anyhow::Result<PathBuf> {
         let default = || dirs::data_dir().map(|folder| folder.join("braid"));
-        self.data_dir
-            .clone()
+        given
             .or_else(default)
             .context("there is no data directory for this user: set BRAID_DATA_DIR")
     }

@@ -1,0 +1,88 @@
+//! `braid demo`: a small generated network, in storage that nothing else uses.
+
+use std::path::Path;
+
+use anyhow::Context;
+use braid_domain::UserKey;
+use braid_ingest::ImportArgs;
+use braid_settings::{Key, LogLevel, ServeSettings, Settings, Storage};
+use braid_submitter::GenerateArgs;
+use clap::Args;
+
+use crate::{
+    backend::{self, Backend},
+    server,
+};
+
+#[derive(Args)]
+pub struct Demo {
+    /// The folder in which the demo keeps a folder of its own [default: braid in your data directory]
+    #[arg(long, env = "BRAID_DATA_DIR", value_name = "DIR")]
+    data_dir: Option<std::path::PathBuf>,
+    #[command(flatten)]
+    serving: ServeSettings,
+}
+
+impl Demo {
+    pub async fn run(mut self) -> anyhow::Result<()> {
+        let folder = Settings::folder_or_default(self.data_dir)?.join("demo");
+        let storage = Storage::Embedded {
+            folder: folder.clone(),
+            namespace: "demo".parse().map_err(anyhow::Error::msg)?,
+        };
+        let backend = backend::open(&storage, Key::in_folder(&folder)?)?;
+        let files = folder.join("files");
+        // The mark is written last, so a first run that was cut short is simply done again.
+        let loaded = folder.join("loaded");
+        if !loaded.exists() {
+            braid_submitter::generate(&GenerateArgs::new(300, files.clone()))?;
+            let [users, links, posts] =
+                ["users.csv", "links.csv", "posts.json"].map(|name| vec![files.join(name)]);
+            braid_ingest::import(
+                ImportArgs { users, links, posts, ..ImportArgs::default() },
+                backend.clone(),
+            )
+            .await?;
+            std::fs::write(&loaded, "")?;
+        }
+        let login = working_login(&backend, &files.join("users.csv")).await?;
+        if self.serving.log == LogLevel::Info {
+            self.serving.log = LogLevel::Warn;
+        }
+        server::serve(backend, self.serving, |address| {
+            println!("\nAddress: {address}\nLogin: {login}\nPress Ctrl-C to stop.")
+        })
+        .await
+    }
+}
+
+/// The best connected of the generated users, among those whose password is still the generated one.
+async fn working_login(backend: &Backend, users: &Path) -> anyhow::Result<String> {
+    let text = std::fs::read_to_string(users)
+        .with_context(|| format!("cannot read {}", users.display()))?;
+    let rows: Vec<_> = text
+        .lines()
+        .filter_map(|line| {
+            line.split_once(',').and_then(|(name, rest)| Some((name, rest.split_once(',')?.0)))
+        })
+        .collect();
+    let keys = rows.iter().map(|(name, _)| UserKey::parse(name)).collect::<Result<Vec<_>, _>>()?;
+    tokio::try_join!(backend.accounts.prepare(), backend.graph.prepare())?;
+    let mut candidates: Vec<_> =
+        backend.graph.degrees(keys.clone()).await?.into_iter().zip(keys).zip(rows).collect();
+    candidates.sort_by_key(|((degrees, _), _)| {
+        std::cmp::Reverse(degrees.following.min(degrees.followers))
+    });
+    for ((_, key), (name, password)) in candidates {
+        let attempt = backend.key.key_password(&key, password.as_bytes());
+        if backend
+            .accounts
+            .credentials(key)
+            .await?
+            .is_some_and(|found| found.password.verify(&attempt).is_some())
+        {
+            return Ok(format!("{name} / {password}"));
+        }
+    }
+    Ok("none is left; sign up on the page".into())
+}

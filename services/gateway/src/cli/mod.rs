@@ -1,0 +1,129 @@
+//! The command line.
+
+mod admin;
+mod demo;
+
+use std::ffi::OsString;
+
+use braid_ingest::{ExportArgs, ImportArgs};
+use braid_settings::{ServeSettings, Settings};
+use braid_submitter::{CheckArgs, GenerateArgs};
+use clap::{CommandFactory, FromArgMatches, Parser};
+
+use crate::{backend, server};
+
+/// A social-network backend whose timelines are fast and never stale.
+#[derive(Parser)]
+#[command(
+    name = "braid",
+    version,
+    after_help = "Examples:
+  braid demo
+  braid generate --users 1000 --out data
+  braid import --users data/users.csv --links data/links.csv --posts data/posts.json
+  braid serve
+
+With no database URL set, data is kept in embedded SQLite. `braid COMMAND --help` lists the settings."
+)]
+enum Command {
+    /// Serve a small generated network from embedded storage of its own
+    #[command(after_help = "Example:\n  braid demo --listen 127.0.0.1:3000")]
+    Demo(demo::Demo),
+    /// Serve the API and the web page
+    #[command(
+        after_help = "Examples:\n  braid serve --listen 0.0.0.0:8443 --tls-cert chain.pem --tls-key key.pem\n  braid serve --config braid.toml"
+    )]
+    Serve {
+        #[command(flatten)]
+        serving: ServeSettings,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Load users, follows and comments, or restore an export
+    #[command(after_help = "Examples:
+  braid import --users users.csv --links links.csv --posts posts.json
+  braid import --posts RC_2015-05.zst --create-users --dry-run
+  braid import --from backup")]
+    Import {
+        #[command(flatten)]
+        args: Box<ImportArgs>,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Write everything that is stored, for `braid import --from`
+    #[command(after_help = "Example:\n  braid export --out backup")]
+    Export {
+        #[command(flatten)]
+        args: ExportArgs,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Write a seeded data set: users.csv, links.csv and posts.json
+    #[command(after_help = "Example:\n  braid generate --users 100000 --out data --seed 7")]
+    Generate(GenerateArgs),
+    /// Grade a running server against answers worked out from the files
+    #[command(after_help = "Example:\n  braid check --url http://127.0.0.1:8080 --data data")]
+    Check(CheckArgs),
+    /// Set a password, delete an account or remove a post
+    #[command(
+        subcommand,
+        after_help = "Examples:\n  braid admin set-password mara_k\n  braid admin remove-post t1_k3f9"
+    )]
+    Admin(admin::Admin),
+    /// Print a shell's completion script
+    #[command(
+        after_help = "Example:\n  braid completions bash > ~/.local/share/bash-completion/completions/braid"
+    )]
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the command that `arguments` name.
+pub async fn run(arguments: Vec<OsString>) -> anyhow::Result<()> {
+    let matches = braid_settings::with_file_defaults(Command::command(), &arguments)?
+        .get_matches_from(arguments);
+    braid_store::install_tls_provider();
+    match Command::from_arg_matches(&matches)? {
+        Command::Demo(demo) => demo.run().await,
+        Command::Serve { serving, settings } => {
+            server::serve(backend::from_settings(&settings)?, serving, |address| {
+                println!("Address: {address}")
+            })
+            .await
+        }
+        Command::Import { args, settings } => {
+            braid_ingest::import(*args, backend::from_settings(&settings)?).await
+        }
+        Command::Export { args, settings } => {
+            braid_ingest::export(args, backend::from_settings(&settings)?).await
+        }
+        Command::Generate(args) => braid_submitter::generate(&args),
+        Command::Check(args) => braid_submitter::check(&args).await,
+        Command::Admin(admin) => admin.run().await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "braid", &mut script);
+            Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_setting_is_in_the_manual() {
+        let manual = include_str!("../../../../docs/settings.md");
+        let command = Command::command();
+        let names: Vec<_> = command
+            .find_subcommand("serve")
+            .unwrap()
+            .get_arguments()
+            .filter_map(|flag| flag.get_env()?.to_str())
+            .collect();
+        assert!(names.len() > 20);
+        for name in names {
+            assert_eq!(manual.matches(&format!("| `{name}` |")).count(), 1, "{name}");
+        }
+    }
+}

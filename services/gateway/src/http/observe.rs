@@ -1,0 +1,95 @@
+//! The one middleware: gives each request an id, counts it and logs it.
+//!
+//! A log line names the route from the table, never the path or query, since task 1 carries a password.
+
+use std::{
+    cell::Cell,
+    time::{Duration, Instant},
+};
+
+use actix_web::{
+    Error, ResponseError,
+    body::{EitherBody, MessageBody},
+    dev::{ServiceRequest, ServiceResponse},
+    http::header::{self, HeaderName, HeaderValue},
+    middleware::Next,
+};
+
+use super::{Problem, Worker, reply::value};
+use crate::metrics::Route;
+
+/// Below the debug level, each worker logs this many successes a second, and as many failures.
+const LINES_A_SECOND: u32 = 20;
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+
+/// The path pattern under which a resource is counted.
+pub struct RouteName(pub &'static str);
+
+pub(super) struct LogBudget {
+    since: Cell<Instant>,
+    used: [Cell<u32>; 2],
+}
+
+pub async fn observe<B: MessageBody>(
+    request: ServiceRequest,
+    next: Next<B>,
+) -> Result<ServiceResponse<EitherBody<B>>, Error> {
+    let started = Instant::now();
+    let response = next.call(request).await?;
+    let (status, error) = (response.status(), response.response().error());
+    let foreign = error
+        .filter(|error| error.as_error::<Problem>().is_none())
+        .map(|error| Problem::restated(status, error));
+    let code = error.and_then(|error| error.as_error::<Problem>()).map(|problem| problem.code);
+    // Only the details of the server's own failures are free of the client's text.
+    let cause = error.filter(|_| status.is_server_error()).map(ToString::to_string);
+
+    let request = response.request();
+    let (worker, time) = (Worker::of(request), started.elapsed());
+    let method = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
+        .into_iter()
+        .find(|&name| name == request.method().as_str());
+    let route = Route {
+        method: method.unwrap_or("other"),
+        route: request.app_data::<RouteName>().map_or("other", |name| name.0),
+    };
+    worker.shared.metrics.observe(route, status.as_u16(), time);
+    let request_id = format!("{:016x}", rand::random::<u64>());
+    if worker.log_budget.spend(started, status.is_server_error())
+        || tracing::enabled!(tracing::Level::DEBUG)
+    {
+        let (Route { method, route }, status, micros) =
+            (route, status.as_u16(), time.as_micros() as u64);
+        match cause {
+            Some(cause) => {
+                tracing::warn!(request_id, method, route, status, micros, code, cause, "request")
+            }
+            None => tracing::info!(request_id, method, route, status, micros, code, "request"),
+        }
+    }
+
+    let mut response = match foreign {
+        Some(problem) => response.into_response(problem.error_response()).map_into_right_body(),
+        None => response.map_into_left_body(),
+    };
+    response.headers_mut().insert(REQUEST_ID, value(request_id));
+    response
+        .headers_mut()
+        .insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    Ok(response)
+}
+
+impl LogBudget {
+    pub fn new() -> Self {
+        Self { since: Cell::new(Instant::now()), used: Default::default() }
+    }
+
+    fn spend(&self, now: Instant, failure: bool) -> bool {
+        if now.duration_since(self.since.get()) >= Duration::from_secs(1) {
+            self.since.set(now);
+            self.used.iter().for_each(|used| used.set(0));
+        }
+        let used = &self.used[usize::from(failure)];
+        used.replace(used.get() + 1) < LINES_A_SECOND
+    }
+}

@@ -1,0 +1,139 @@
+//! Sends an answer: unchanged, compressed or whole, with where its time went.
+
+use std::{
+    fmt::Write,
+    io,
+    pin::Pin,
+    task::{Context, Poll},
+};
+
+use actix_web::{
+    HttpMessage, HttpResponse,
+    body::{BodySize, BoxBody, MessageBody, SizedStream},
+    http::{
+        StatusCode,
+        header::{self, AcceptEncoding, Encoding, HeaderName, HeaderValue},
+    },
+};
+use braid_timeline::{Answer, Content};
+use bytes::Bytes;
+
+use super::{Reply, Visit};
+
+/// A shorter answer fits in a packet as it is.
+const COMPRESS_FROM: u64 = 1024;
+const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
+
+impl Visit {
+    /// The answer to a read.
+    pub async fn send(&self, answer: Answer) -> Reply {
+        // The tag is weak, so that it stands for the compressed form too.
+        let etag = format!("W/\"{:032x}\"", answer.etag);
+        let mut known = self
+            .request
+            .headers()
+            .get_all(header::IF_NONE_MATCH)
+            .filter_map(|tags| tags.to_str().ok());
+        let mut response = if known.any(|tags| tags.contains(&etag[2..]) || tags == "*") {
+            HttpResponse::new(StatusCode::NOT_MODIFIED)
+        } else if answer.content.length() >= COMPRESS_FROM && self.takes_gzip() {
+            let mut response = json(StatusCode::OK, self.reader().gzip(&self.view, &answer).await?);
+            response
+                .headers_mut()
+                .insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
+            response
+        } else {
+            json(StatusCode::OK, answer.content)
+        };
+        let headers = response.headers_mut();
+        headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("private, no-cache"));
+        headers.insert(header::VARY, HeaderValue::from_static("accept-encoding"));
+        headers.insert(header::ETAG, value(etag));
+        headers.insert(SERVER_TIMING, value(self.timing()));
+        Ok(response)
+    }
+
+    /// The answer to a write or a login, which no cache may keep and which tells nothing of timing.
+    pub fn send_once(&self, status: StatusCode, content: Content) -> Reply {
+        let mut response = json(status, content);
+        response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+        Ok(response)
+    }
+
+    pub fn done(&self) -> Reply {
+        Ok(HttpResponse::new(StatusCode::NO_CONTENT))
+    }
+
+    fn takes_gzip(&self) -> bool {
+        self.request.headers().contains_key(header::ACCEPT_ENCODING)
+            && self.request.get_header::<AcceptEncoding>().is_some_and(|accepted| {
+                accepted.negotiate([Encoding::gzip(), Encoding::identity()].iter())
+                    == Some(Encoding::gzip())
+            })
+    }
+
+    fn timing(&self) -> String {
+        let waits = self.view.waits();
+        let mut text = String::with_capacity(40 + 40 * waits.len());
+        text.push_str(match (self.view.is_cached(), waits.iter().all(|wait| wait.role == "log")) {
+            (false, _) => "cache;desc=off, ",
+            (true, true) => "cache;desc=hit, ",
+            (true, false) => "cache;desc=miss, ",
+        });
+        let millis =
+            |time: std::time::Duration| (time.as_millis() as u64, time.subsec_micros() % 1000);
+        for wait in waits {
+            let (whole, part) = millis(wait.time);
+            let _ = write!(text, "{};desc={};dur={whole}.{part:03}, ", wait.role, wait.engine);
+        }
+        let (whole, part) = millis(self.view.age());
+        let _ = write!(text, "total;dur={whole}.{part:03}");
+        text
+    }
+}
+
+/// A header value from text that Braid wrote, which is always visible ASCII.
+pub(super) fn value(text: String) -> HeaderValue {
+    HeaderValue::try_from(text).unwrap_or(HeaderValue::from_static(""))
+}
+
+fn json(status: StatusCode, content: Content) -> HttpResponse {
+    let body = match content {
+        Content::Bytes(_) => BoxBody::new(Pieces { content, sent: 0 }),
+        Content::File(_, length) => {
+            let pieces = futures::stream::try_unfold(0, move |sent| {
+                let content = content.clone();
+                async move {
+                    let piece = tokio::task::spawn_blocking(move || content.piece(sent)).await??;
+                    let sent = sent + piece.len() as u64;
+                    io::Result::Ok((!piece.is_empty()).then_some((piece, sent)))
+                }
+            });
+            BoxBody::new(SizedStream::new(length, pieces))
+        }
+    };
+    let mut response = HttpResponse::with_body(status, body);
+    response
+        .headers_mut()
+        .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+/// An answer in memory. actix-web copies what it is given into the connection's buffer, so it is given a piece at a time.
+struct Pieces {
+    content: Content,
+    sent: u64,
+}
+
+impl MessageBody for Pieces {
+    type Error = io::Error;
+
+    fn size(&self) -> BodySize {
+        BodySize::Sized(self.content.length())
+    }
+
+    fn poll_next(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Option<io::Result<Bytes>>> {
+        let piece = (self.sent < self.content.length()).then(|| self.content.piece(self.sent));
+        Poll::Ready(piece.map(|piece| piece.inspect(|piece| self.sent += piece.len() as u64)))
+    }
+}

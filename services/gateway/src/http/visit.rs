@@ -1,0 +1,207 @@
+//! A request that has been read, let in and given its view of the data.
+
+use std::{borrow::Cow, net::IpAddr, rc::Rc, time::Duration};
+
+use actix_web::{
+    FromRequest, HttpRequest,
+    body::{BodyStream, to_bytes_limited},
+    dev::Payload,
+    http::header,
+};
+use braid_actions::{Actions, Client, Error::SignedOut, Login};
+use braid_cache::{Part, View};
+use braid_domain::{PostId, UserKey};
+use braid_timeline::{Error, Reader};
+use bytes::Bytes;
+use futures::future::LocalBoxFuture;
+use ipnet::IpNet;
+use percent_encoding::percent_decode;
+use serde::de::DeserializeOwned;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{Problem, Worker};
+
+/// The longest post, with every character escaped as a surrogate pair, fits.
+const MOST_BODY_BYTES: usize = 128 << 10;
+const BODY_WITHIN: Duration = Duration::from_secs(10);
+const MOST_URL_BYTES: usize = 8 << 10;
+
+pub struct Visit {
+    pub request: HttpRequest,
+    pub view: View,
+    worker: Rc<Worker>,
+    body: Bytes,
+    _admission: OwnedSemaphorePermit,
+}
+
+impl FromRequest for Visit {
+    type Error = Problem;
+    type Future = LocalBoxFuture<'static, Result<Self, Problem>>;
+
+    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+        let (request, payload) = (request.clone(), payload.take());
+        Box::pin(async move {
+            if request.path().len() + request.query_string().len() > MOST_URL_BYTES {
+                return Err(Problem::url_too_long());
+            }
+            // The body comes first, so that a slow client holds no admission.
+            let body = if matches!(payload, Payload::None) {
+                Bytes::new()
+            } else {
+                Box::pin(read(&request, payload)).await?
+            };
+            let worker = Worker::of(&request).clone();
+            let _admission = worker
+                .shared
+                .admissions
+                .clone()
+                .try_acquire_owned()
+                .map_err(|_| Problem::overloaded())?;
+            Ok(Self { view: worker.follower.view().await, request, worker, body, _admission })
+        })
+    }
+}
+
+async fn read(request: &HttpRequest, payload: Payload) -> Result<Bytes, Problem> {
+    let declared = request
+        .headers()
+        .get(header::CONTENT_LENGTH)
+        .and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
+    if declared > Some(MOST_BODY_BYTES) {
+        return Err(Problem::body_too_large());
+    }
+    let body = tokio::time::timeout(
+        BODY_WITHIN,
+        to_bytes_limited(BodyStream::new(payload), MOST_BODY_BYTES),
+    )
+    .await;
+    let body =
+        body.map_err(|_| Problem::body_too_slow())?.map_err(|_| Problem::body_too_large())?;
+    body.map_err(|error| Problem::malformed("the body is broken", error))
+}
+
+impl Visit {
+    pub fn reader(&self) -> &Reader {
+        &self.worker.shared.service.reader
+    }
+
+    pub fn actions(&self) -> &Actions {
+        &self.worker.shared.service.actions
+    }
+
+    /// For a request that sends a whole list or waits its turn to hash a password.
+    pub fn unhurried(mut self) -> Self {
+        self.view.take_time();
+        self
+    }
+
+    /// Moves the view past the request's own write.
+    pub async fn catch_up(&mut self) {
+        self.view = self.worker.follower.view().await;
+    }
+
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        serde_json::from_slice(&self.body).map_err(|error| match error.classify() {
+            serde_json::error::Category::Data => Problem::invalid(error),
+            _ => Problem::malformed("the body is not JSON", error),
+        })
+    }
+
+    pub fn query<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+        serde_urlencoded::from_str(self.request.query_string())
+            .map_err(|error| Problem::malformed("the query is wrong", error))
+    }
+
+    /// The first parameter of a name, or nothing, as exact bytes: a password must not be mended into UTF-8.
+    pub fn parameter(&self, name: &str) -> Cow<'_, [u8]> {
+        let mut pairs = self.request.query_string().split('&');
+        match pairs.find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).unwrap_or_default()
+        {
+            value if value.contains('+') => {
+                percent_decode(value.replace('+', " ").as_bytes()).collect()
+            }
+            value => percent_decode(value.as_bytes()).into(),
+        }
+    }
+
+    /// The one variable part of the path.
+    pub fn path(&self) -> Result<String, Problem> {
+        self.request
+            .match_info()
+            .load()
+            .map_err(|error| Problem::malformed("the path is wrong", error))
+    }
+
+    pub fn path_user(&self) -> Result<UserKey, Problem> {
+        Ok(UserKey::parse(&self.path()?).map_err(|_| Error::NoUser)?)
+    }
+
+    pub fn path_post(&self) -> Result<PostId, Problem> {
+        Ok(PostId::parse(&self.path()?).map_err(|_| Error::NoPost)?)
+    }
+
+    pub async fn login(&self) -> Result<Part<Login>, Problem> {
+        Ok(self.actions().authenticate(&self.view, bearer(&self.request).ok_or(SignedOut)?).await?)
+    }
+
+    /// Who is signed in, on a route that anyone may call. A bad token is an error there too.
+    pub async fn viewer(&self) -> Result<Option<UserKey>, Problem> {
+        match bearer(&self.request) {
+            Some(_) => Ok(Some(self.login().await?.user.clone())),
+            None => Ok(None),
+        }
+    }
+
+    pub fn client(&self) -> Client {
+        let peer = self.request.peer_addr().map_or(IpAddr::from([127, 0, 0, 1]), |peer| peer.ip());
+        let lines = self.request.headers().get_all("x-forwarded-for");
+        let hops: Vec<_> =
+            lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b',')).collect();
+        client(peer, &hops, &self.worker.shared.settings.trusted_proxies)
+    }
+}
+
+pub fn bearer(request: &HttpRequest) -> Option<&str> {
+    let (scheme, token) =
+        request.headers().get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
+}
+
+/// Walks back from the peer through `X-Forwarded-For`, for as long as each address is a trusted proxy.
+fn client(peer: IpAddr, hops: &[&[u8]], proxies: &[IpNet]) -> Client {
+    let is_proxy = |address: IpAddr| proxies.iter().any(|network| network.contains(&address));
+    let mut address = peer.to_canonical();
+    for hop in hops.iter().rev() {
+        let hop = String::from_utf8_lossy(hop);
+        match hop
+            .trim()
+            .parse()
+            .or_else(|_| hop.trim().parse().map(|with_port: std::net::SocketAddr| with_port.ip()))
+        {
+            Ok(earlier) if is_proxy(address) => address = IpAddr::to_canonical(&earlier),
+            _ => break,
+        }
+    }
+    Client { address, shared: address.is_loopback() || is_proxy(address) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forwarded_addresses_count_only_from_trusted_proxies() {
+        let seen = |peer: &str, hops: &str| {
+            let hops: Vec<_> = hops.split(',').map(str::as_bytes).collect();
+            let client = client(peer.parse().unwrap(), &hops, &["10.0.0.0/8".parse().unwrap()]);
+            (client.address.to_string(), client.shared)
+        };
+        assert_eq!(seen("192.0.2.1", "198.51.100.1"), ("192.0.2.1".into(), false));
+        assert_eq!(seen("127.0.0.1", "198.51.100.1"), ("127.0.0.1".into(), true));
+        assert_eq!(
+            seen("::ffff:10.0.0.1", "203.0.113.9, 198.51.100.1:4711, 10.0.0.2"),
+            ("198.51.100.1".into(), false)
+        );
+        assert_eq!(seen("10.0.0.1", "203.0.113.9, nonsense"), ("10.0.0.1".into(), true));
+    }
+}

@@ -1,0 +1,147 @@
+//! What `/metrics` reports.
+
+use std::{fmt, sync::Arc, time::Duration};
+
+use braid_actions::Actions;
+use braid_cache::Cache;
+use prometheus_client::{
+    collector::Collector,
+    encoding::{DescriptorEncoder, EncodeLabelSet, EncodeMetric},
+    metrics::{
+        counter::{ConstCounter, Counter},
+        family::Family,
+        gauge::ConstGauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+use crate::service::Service;
+
+pub struct Metrics {
+    registry: Registry,
+    requests: Family<Outcome, Counter>,
+    seconds: Family<Route, Histogram>,
+}
+
+/// Both labels come from the route table, never from a request's own text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+pub struct Route {
+    pub method: &'static str,
+    pub route: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct Outcome {
+    method: &'static str,
+    route: &'static str,
+    status: u16,
+}
+
+impl Metrics {
+    pub fn new(service: &Service) -> Self {
+        let mut registry = Registry::with_prefix("braid");
+        let requests = Family::<Outcome, Counter>::default();
+        let seconds = Family::<Route, Histogram>::new_with_constructor(|| {
+            Histogram::new(exponential_buckets(0.000_125, 4.0, 9))
+        });
+        registry.register("http_requests", "Requests answered", requests.clone());
+        registry.register(
+            "http_request_duration_seconds",
+            "Time until an answer was ready",
+            seconds.clone(),
+        );
+        registry.register_collector(Box::new(Readings {
+            cache: service.cache.clone(),
+            actions: service.actions.clone(),
+            guards: service.guards.clone(),
+        }));
+        Self { registry, requests, seconds }
+    }
+
+    pub fn observe(&self, route: Route, status: u16, time: Duration) {
+        self.requests
+            .get_or_create(&Outcome { method: route.method, route: route.route, status })
+            .inc();
+        self.seconds.get_or_create(&route).observe(time.as_secs_f64());
+    }
+
+    pub fn text(&self) -> Result<String, fmt::Error> {
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &self.registry).map(|()| text)
+    }
+}
+
+/// Figures that their owners keep, read when they are asked for.
+struct Readings {
+    cache: Arc<Cache>,
+    actions: Arc<Actions>,
+    guards: [Arc<braid_store::Guard>; 4],
+}
+
+impl Readings {
+    fn by_store<M: EncodeMetric>(
+        &self,
+        encoder: &mut DescriptorEncoder,
+        [name, help]: [&str; 2],
+        metric: impl Fn(&braid_store::Guard) -> M,
+    ) -> fmt::Result {
+        let mut family =
+            encoder.encode_descriptor(name, help, None, metric(&self.guards[0]).metric_type())?;
+        self.guards.iter().try_for_each(|guard| {
+            metric(guard)
+                .encode(family.encode_family(&[("store", guard.engine), ("role", guard.role)])?)
+        })
+    }
+}
+
+impl Collector for Readings {
+    fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
+        let stats = self.cache.stats();
+        let gauge = |value: u64| ConstGauge::new(value.cast_signed());
+        let single: [(&str, &str, &dyn EncodeMetric); 6] = [
+            ("cache_hits", "Parts and pages found fresh.", &ConstCounter::new(stats.hits)),
+            (
+                "cache_misses",
+                "Parts and pages that had to be read or built.",
+                &ConstCounter::new(stats.misses),
+            ),
+            (
+                "cache_evictions",
+                "Entries dropped for room or replaced.",
+                &ConstCounter::new(stats.evictions),
+            ),
+            ("cache_bytes", "Memory held against the cache's budget.", &gauge(stats.bytes)),
+            ("cache_entries", "Parts and pages held.", &gauge(stats.entries)),
+            (
+                "passwords_unwrapped",
+                "Imported passwords still to be wrapped in Argon2id.",
+                &gauge(self.actions.unwrapped_passwords()),
+            ),
+        ];
+        for (name, help, metric) in single {
+            metric.encode(encoder.encode_descriptor(name, help, None, metric.metric_type())?)?;
+        }
+        self.by_store(
+            &mut encoder,
+            ["store_up", "Whether the last ping was answered."],
+            |guard| gauge(guard.is_up().into()),
+        )?;
+        self.by_store(
+            &mut encoder,
+            ["store_errors", "Calls that failed or were turned away."],
+            |guard| guard.metrics.errors.clone(),
+        )?;
+        self.by_store(
+            &mut encoder,
+            ["store_call_duration_seconds", "Time taken by calls."],
+            |guard| guard.metrics.seconds.clone(),
+        )
+    }
+}
+
+impl fmt::Debug for Readings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Readings")
+    }
+}

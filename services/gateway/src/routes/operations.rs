@@ -1,0 +1,103 @@
+//! Routes for operators. They are answered even when the server is overloaded.
+
+use std::collections::BTreeMap;
+
+use actix_web::{
+    HttpRequest, HttpResponse,
+    http::{Version, header},
+};
+use braid_settings::ServeSettings;
+use secrecy::ExposeSecret;
+use serde::Serialize;
+use subtle::ConstantTimeEq;
+use utoipa::ToSchema;
+
+use crate::http::{Problem, Reply, Worker, bearer};
+
+#[derive(Serialize, ToSchema)]
+pub struct Health {
+    alive: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Readiness {
+    ready: bool,
+    /// By role: `accounts`, `graph`, `posts` and `log`.
+    stores: BTreeMap<&'static str, StoreState>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct StoreState {
+    engine: &'static str,
+    up: bool,
+}
+
+/// Whether the process is alive
+#[utoipa::path(get, path = "/healthz", responses((status = 200, body = Health)))]
+pub async fn healthz() -> HttpResponse {
+    HttpResponse::Ok().json(Health { alive: true })
+}
+
+/// The state of each database
+#[utoipa::path(get, path = "/readyz", responses((status = 200, body = Readiness), (status = 503, body = Readiness)))]
+pub async fn readyz(request: HttpRequest) -> HttpResponse {
+    let guards = &Worker::of(&request).shared.service.guards;
+    let stores: BTreeMap<_, _> = guards
+        .iter()
+        .map(|guard| (guard.role, StoreState { engine: guard.engine, up: guard.is_up() }))
+        .collect();
+    let ready = stores.values().all(|store| store.up);
+    if ready { HttpResponse::Ok() } else { HttpResponse::ServiceUnavailable() }
+        .json(Readiness { ready, stores })
+}
+
+/// Metrics for Prometheus
+///
+/// They need `BRAID_METRICS_TOKEN`, or with none set a direct request to a server that listens only on loopback.
+#[utoipa::path(get, path = "/metrics", security((), ("token" = [])), responses((status = 200, body = String, content_type = "text/plain")))]
+pub async fn metrics(request: HttpRequest) -> Reply {
+    let shared = &Worker::of(&request).shared;
+    let allowed = match shared
+        .settings
+        .metrics_token
+        .as_ref()
+        .map(ExposeSecret::expose_secret)
+        .filter(|token| !token.is_empty())
+    {
+        Some(token) => {
+            bearer(&request).is_some_and(|sent| sent.as_bytes().ct_eq(token.as_bytes()).into())
+        }
+        None => is_local(&request, &shared.settings),
+    };
+    if !allowed {
+        return Err(Problem::metrics_closed());
+    }
+    Ok(HttpResponse::Ok()
+        .content_type("text/plain; version=0.0.4")
+        .body(shared.metrics.text().map_err(Problem::internal)?))
+}
+
+/// A proxy on the same machine also connects from loopback, so any sign of one closes the route:
+/// a forwarding header, a public host name, or the HTTP/1.0 of a bare nginx.
+fn is_local(request: &HttpRequest, settings: &ServeSettings) -> bool {
+    let headers = request.headers();
+    let forwarded = |name: &str| {
+        name.starts_with("x-forwarded") || ["forwarded", "via", "x-real-ip"].contains(&name)
+    };
+    let host = headers
+        .get(header::HOST)
+        .and_then(|host| host.to_str().ok()?.parse().ok())
+        .or_else(|| request.uri().authority().cloned());
+    let is_loopback = |host: &str| {
+        host == "localhost"
+            || host
+                .trim_matches(['[', ']'])
+                .parse()
+                .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+    };
+    settings.listen.ip().is_loopback()
+        && settings.trusted_proxies.is_empty()
+        && request.version() > Version::HTTP_10
+        && !headers.keys().any(|name| forwarded(name.as_str()))
+        && host.is_some_and(|host| is_loopback(host.host()))
+}

@@ -1,0 +1,133 @@
+//! Starts the HTTP server and the background jobs, and runs them until a signal.
+
+use std::{
+    net::{SocketAddr, TcpListener},
+    path::Path,
+    sync::Arc,
+    time::Duration,
+};
+
+use actix_cors::Cors;
+use actix_web::{
+    App, HttpServer,
+    middleware::{Condition, from_fn},
+};
+use anyhow::{Context, bail};
+use braid_cache::Follower;
+use braid_settings::ServeSettings;
+use futures::future::{join_all, select_all};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use socket2::{Domain, Socket, Type};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{
+    backend::Backend,
+    http::{Shared, Worker, observe},
+    routes,
+    service::{Service, Tuning},
+};
+
+/// Open connections for each request that may be in progress. Those past it wait in the kernel's queue.
+const CONNECTIONS_PER_REQUEST: usize = 16;
+/// How long a client may leave a connection idle or an answer unread.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// Serving starts after this even if a store is still being tried.
+const FIRST_TRY: Duration = Duration::from_secs(20);
+
+/// Serves until SIGTERM or SIGINT, then lets requests in flight finish. `ready` is given the address.
+pub async fn serve(
+    backend: Backend,
+    settings: ServeSettings,
+    ready: impl FnOnce(&str),
+) -> anyhow::Result<()> {
+    let tls = match (&settings.tls_cert, &settings.tls_key) {
+        (Some(chain), Some(key)) => Some(tls(chain, key)?),
+        (None, None) => None,
+        _ => bail!("BRAID_TLS_CERT and BRAID_TLS_KEY go together: set both or neither"),
+    };
+    let listener = listen(settings.listen).with_context(|| {
+        format!("cannot listen on {}; choose another with --listen", settings.listen)
+    })?;
+    let address =
+        format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
+    let _logs = crate::logging::start(settings.log);
+
+    let cache_bytes = if settings.cache { settings.cache_mib << 20 } else { 0 };
+    let login_lifetime = Duration::from_secs(settings.login_seconds.into());
+    let service = Service::start(
+        backend,
+        Tuning { cache_bytes, deadline: settings.deadline(), login_lifetime },
+    );
+    let guards = service.guards.clone();
+    let mut refused = select_all(guards.iter().map(|guard| Box::pin(guard.refused())));
+    tokio::select! {
+        biased;
+        (refusal, ..) = &mut refused => refusal?,
+        _ = tokio::time::timeout(FIRST_TRY, join_all(guards.iter().map(|guard| guard.tried()))) => {}
+    }
+    tokio::spawn(service.actions.clone().keep_purging());
+    tokio::spawn(service.actions.clone().keep_tidying());
+    if settings.password_sweep {
+        tokio::spawn(service.actions.clone().keep_wrapping());
+    }
+
+    let workers = std::thread::available_parallelism().map_or(1, usize::from);
+    // Half the descriptors are left for the databases and for long answers' files.
+    let descriptors = rlimit::increase_nofile_limit(1 << 20)? as usize;
+    let connections =
+        (CONNECTIONS_PER_REQUEST * settings.max_requests as usize).max(1024).min(descriptors / 2);
+    let shared = Arc::new(Shared::new(service, settings));
+    let (mut terminate, mut interrupt) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let server = HttpServer::new(move || {
+        let origins = &shared.settings.cors_origins;
+        let cors = origins.iter().fold(Cors::default(), |cors, origin| cors.allowed_origin(origin));
+        let cors = cors.allow_any_method().allow_any_header().expose_any_header().max_age(3600);
+        App::new()
+            .app_data(Worker::new(shared.clone(), Follower::start(shared.service.cache.clone())))
+            .configure(|config| routes::configure(config, &shared.settings))
+            .wrap(Condition::new(!origins.is_empty(), cors))
+            .wrap(from_fn(observe))
+    })
+    .workers(workers)
+    .max_connections(connections.div_ceil(workers))
+    .keep_alive(PATIENCE)
+    .tcp_nodelay(true)
+    .shutdown_signal(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    });
+    let server = match tls {
+        Some(tls) => server.listen_rustls_0_23(listener, tls),
+        None => server.listen(listener),
+    }?
+    .run();
+    ready(&address);
+    tokio::select! {
+        (refusal, ..) = refused => Ok(refusal?),
+        stopped = server => Ok(stopped?),
+    }
+}
+
+fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    socket.set_reuse_address(true)?;
+    // Connections inherit this. actix-web has no timeout for a client that stops reading.
+    #[cfg(target_os = "linux")]
+    socket.set_tcp_user_timeout(Some(PATIENCE))?;
+    socket.bind(&address.into())?;
+    socket.listen(4096)?;
+    Ok(socket.into())
+}
+
+fn tls(chain: &Path, key: &Path) -> anyhow::Result<rustls::ServerConfig> {
+    let certificates = CertificateDer::pem_file_iter(chain)
+        .and_then(Iterator::collect)
+        .with_context(|| format!("cannot read BRAID_TLS_CERT, {}", chain.display()))?;
+    let key = PrivateKeyDer::from_pem_file(key)
+        .with_context(|| format!("cannot read BRAID_TLS_KEY, {}", key.display()))?;
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let builder = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()?;
+    let config = builder.with_no_client_auth().with_single_cert(certificates, key);
+    config.context("BRAID_TLS_CERT and BRAID_TLS_KEY are not a certificate and its key")
+}
