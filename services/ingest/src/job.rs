@@ -126,7 +126,10 @@ impl Job {
     }
 
     async fn spoil(&self, patience: Patience) -> Result<()> {
-        let spoil = |log: Arc<dyn braid_cache::ChangeLog>| async move { log.spoil_all().await };
+        let spoil = |log: Arc<dyn braid_cache::ChangeLog>| async move {
+            log.prepare().await?;
+            log.spoil_all().await
+        };
         self.call("reach the change log", patience, &self.target.log, spoil).await
     }
 }
