@@ -92,8 +92,8 @@ def parse() -> argparse.Namespace:
     number("--compare-warm-seconds", 90, "warm-up of that side")
 
     options = parser.parse_args()
-    if options.users < 100:
-        parser.error("--users must be at least 100")
+    if options.users < 2000:
+        parser.error("--users must be at least 2000, for task 5 to have users with 300 followers")
     if options.compare_url and not options.compare_url.startswith("http://"):
         parser.error("--compare-url must start with http://")
     for pid in options.compare_pid:
