@@ -6,6 +6,7 @@ import { userLink } from "../app/links.js";
 import { avatar } from "../ui/avatar.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { counted } from "../ui/format.js";
 import { pagedList } from "../ui/paged-list.js";
 import { signedIn } from "./composer.js";
 
@@ -86,5 +87,5 @@ function personRow(user, note, action) {
 
 /** @param {Suggestion} suggestion */
 function reason({ shared }) {
-  return shared > 0 ? `Via ${shared.toLocaleString("en")} you follow` : "Popular on Braid";
+  return shared > 0 ? counted(shared, "shared connection") : "Popular on Braid";
 }

@@ -162,7 +162,7 @@ function voteButton(current, value) {
   function draw() {
     const total = up ? current().ups : current().downs;
     count.textContent = up || total !== 0 ? shortNumber(total) : "";
-    element.setAttribute("aria-label", `${up ? "Upvote" : "Downvote"} (${total})`);
+    element.setAttribute("aria-label", `${up ? "Upvote" : "Downvote"} ${shortNumber(total)}`);
     element.setAttribute("aria-pressed", String(current().my_vote === value));
   }
   return { element, draw };
