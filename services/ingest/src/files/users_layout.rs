@@ -88,7 +88,7 @@ fn doubt(rows: &[Cells]) -> Option<&'static str> {
         rows.iter().filter(|row| test(row)).count() * 2 > rows.len()
     };
     let names: HashSet<_> = rows.iter().map(|row| fold(row[0].trim())).collect();
-    let names_another = |row: &Cells| {
+    let names_another = |row: &&Cells| {
         let second = fold(row[1].trim());
         names.contains(&second) && second != fold(row[0].trim())
     };
@@ -100,7 +100,8 @@ fn doubt(rows: &[Cells]) -> Option<&'static str> {
     } else if most(&|row| row[2].trim().parse::<f64>().is_ok()) {
         Some("its third column holds numbers, as in a links file with weights")
     } else if most(&|row| is_blank(&row[2..]))
-        && (most(&names_another) || names.len() * 2 < rows.len())
+        && (rows.iter().filter(names_another).count() * 2 >= rows.len()
+            || names.len() * 2 < rows.len())
     {
         Some("its rows are pairs of names, as in a links file")
     } else if let [first, rest @ ..] = rows
