@@ -7,7 +7,7 @@
 use std::{
     sync::{
         Arc, Weak,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -45,6 +45,9 @@ pub struct Guard {
     /// `None` until the store was first tried.
     status: watch::Sender<Option<StoreResult<()>>>,
     permits: Semaphore,
+    made: Instant,
+    /// Seconds from `made` until a failed call may be logged again.
+    quiet_until: AtomicU64,
 }
 
 #[derive(Clone)]
@@ -79,6 +82,8 @@ impl<S: Store + ?Sized> Guarded<S> {
             up: AtomicBool::new(false),
             status: watch::Sender::new(None),
             permits: Semaphore::new(CALLS_AT_ONCE),
+            made: Instant::now(),
+            quiet_until: AtomicU64::new(0),
         });
         guard.options.runtime.spawn(watch_over(store.clone(), Arc::downgrade(&guard)));
         Self { store, guard }
@@ -121,8 +126,7 @@ impl<S: Store + ?Sized> Guarded<S> {
         let result = guard.run(started + limit, call(self.store.clone())).await;
         guard.metrics.seconds.observe(started.elapsed().as_secs_f64());
         result.map_err(|error| {
-            guard.metrics.errors.inc();
-            tracing::warn!(store = guard.engine, %error, "a call failed");
+            guard.note_failure(&error);
             if matches!(error, StoreError::Unavailable(_)) {
                 unavailable
             } else {
@@ -186,6 +190,15 @@ impl Guard {
             }
         });
         answer.await.unwrap_or_else(|_| Err(StoreError::Failed("the call was cut short".into())))
+    }
+
+    /// Counts every failure, and logs one a second, since under load they come by the thousand.
+    fn note_failure(&self, error: &StoreError) {
+        let failures = self.metrics.errors.inc() + 1;
+        let next_second = self.made.elapsed().as_secs() + 1;
+        if self.quiet_until.fetch_max(next_second, Relaxed) < next_second {
+            tracing::warn!(store = self.engine, %error, failures, "a call failed");
+        }
     }
 
     fn report(&self, status: StoreResult<()>) {
