@@ -29,8 +29,12 @@ class Target:
             return None, "not measured"
         value = known[0] / known[1] if self.per else known[0]
         met = value >= self.at_least if self.at_least else value <= self.at_most
-        apart = len({figure["run"] for figure in found}) > 1
-        return value, ("met" if met else "missed") + (", across runs" if apart else "")
+        verdict = ["met" if met else "missed"]
+        if len({figure["run"] for figure in found}) > 1:
+            verdict.append("across runs")
+        if not all(figure.get("fully_warm", True) for figure in found):
+            verdict.append("warm-up cut short")
+        return value, ", ".join(verdict)
 
 
 OTHER, WARM = "other.task4:rate", "braid.task4:rate"
@@ -99,6 +103,7 @@ def with_derived(figures: Figures) -> Figures:
     if "curve" in cold and "rate" in warm:
         reached = (second for second, rate in cold["curve"] if rate >= warm["rate"] / 2)
         cold["to_half"] = next(reached, float("inf"))
+        cold["fully_warm"] = warm.get("fully_warm", True)
     if "peak_mib" in (last := figures.get("scale.zipf-on", {})):
         last["over_budget"] = last["peak_mib"] - last["budget_mib"]
     return figures

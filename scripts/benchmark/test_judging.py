@@ -22,6 +22,10 @@ class Verdicts(unittest.TestCase):
     def test_figures_from_different_runs_are_marked(self):
         self.assertEqual(self.judge({"rate": 5}, {"rate": 5, "run": "2"})[1], "met, across runs")
 
+    def test_a_verdict_says_when_a_warm_up_was_cut_short(self):
+        verdict = self.judge({"rate": 5}, {"rate": 5, "fully_warm": False})[1]
+        self.assertEqual(verdict, "met, warm-up cut short")
+
     def test_a_cold_start_counts_until_half_the_warm_rate(self):
         for warm, seconds in ((100, 12), (200, float("inf"))):
             cold = {"curve": [(6, 49), (12, 50), (18, 90)]}
