@@ -55,7 +55,7 @@ impl World {
         let mut site = Site::new(BackEnd::Embedded).with("BRAID_CACHE_MIB", 64);
         site.env.extend(stack.settings.clone());
         let (users, pause, log) =
-            if matches!(form, Form::Soak(_)) { (5000, 100, "info") } else { (200, 40, "debug") };
+            if matches!(form, Form::Soak(_)) { (5000, 100, "info") } else { (200, 60, "debug") };
         let site = site.with("BRAID_LOG", log);
         let names = data::import(&site, users);
         let servers = [site.serve().await, site.serve().await];
