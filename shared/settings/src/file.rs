@@ -6,11 +6,14 @@ use anyhow::{Context, anyhow, bail};
 use clap::{Args, Command};
 use toml::{Table, Value};
 
-use crate::{ServeSettings, Settings};
+use crate::{ServeSettings, Settings, check, environment};
 
 /// Makes the values in the settings file, if `arguments` or the environment name one, the defaults
-/// of their flags in every subcommand.
+/// of their flags in every subcommand. Both the file and the environment are checked first.
 pub fn with_file_defaults(mut command: Command, arguments: &[OsString]) -> anyhow::Result<Command> {
+    let known = ServeSettings::augment_args(Settings::augment_args(Command::new("")));
+    environment::check(&known)?;
+    command = environment::without_empty_variables(command);
     let Some(path) = named_file(&command, arguments) else { return Ok(command) };
     let text = std::fs::read_to_string(&path)
         .with_context(|| format!("cannot read {}", path.display()))?;
@@ -19,15 +22,22 @@ pub fn with_file_defaults(mut command: Command, arguments: &[OsString]) -> anyho
         let line = text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1;
         anyhow!("{}, line {line}: {}", path.display(), error.message())
     })?;
-    let known = ServeSettings::augment_args(Settings::augment_args(Command::new("")));
     for (name, value) in table {
-        if name == "config" || !known.get_arguments().any(|flag| flag.get_id() == &name) {
+        let Some(flag) =
+            known.get_arguments().find(|flag| name != "config" && flag.get_id() == &name)
+        else {
             bail!("{}: there is no setting called {name}", path.display());
-        }
-        let values: Vec<_> = match value {
-            Value::Array(values) => values.into_iter().map(as_text).collect(),
-            value => vec![as_text(value)],
         };
+        let values = match value {
+            Value::Array(values) if flag.get_value_delimiter().is_some() => values,
+            value => vec![value],
+        };
+        let values = values.into_iter().map(as_text).collect::<Option<Vec<_>>>();
+        let values =
+            values.with_context(|| format!("{}: {name} takes a single value", path.display()))?;
+        for value in &values {
+            check(flag, value).with_context(|| format!("{}: {name} is wrong", path.display()))?;
+        }
         command = with_default(command, &name, &values);
     }
     Ok(command)
@@ -51,9 +61,10 @@ fn with_default(command: Command, name: &str, values: &[String]) -> Command {
         .mut_subcommands(|inner| with_default(inner, name, values))
 }
 
-fn as_text(value: Value) -> String {
+fn as_text(value: Value) -> Option<String> {
     match value {
-        Value::String(text) => text,
-        other => other.to_string(),
+        Value::String(text) => Some(text),
+        Value::Array(_) | Value::Table(_) => None,
+        other => Some(other.to_string()),
     }
 }

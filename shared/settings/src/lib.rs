@@ -3,6 +3,7 @@
 //! Each setting is declared once, as a flag. A file's values become the flags' defaults, so every
 //! source goes through the same parser.
 
+mod environment;
 mod file;
 mod storage;
 
@@ -108,6 +109,20 @@ impl ServeSettings {
     pub fn deadline(&self) -> Duration {
         Duration::from_millis(self.deadline_ms)
     }
+}
+
+/// Tries a value on its flag's parser. Left to the full parse, a refusal would name only the flag,
+/// and not the variable or key that the value came from.
+fn check(flag: &clap::Arg, value: impl AsRef<std::ffi::OsStr>) -> anyhow::Result<()> {
+    let mut argument =
+        std::ffi::OsString::from(format!("--{}=", flag.get_long().unwrap_or_default()));
+    argument.push(value);
+    let alone =
+        clap::Command::new("braid").no_binary_name(true).disable_help_flag(true).arg(flag.clone());
+    let refusal = |error: clap::Error| {
+        anyhow::anyhow!("{}", error.to_string().trim_start_matches("error: ").trim_end())
+    };
+    alone.try_get_matches_from([argument]).map(drop).map_err(refusal)
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {
