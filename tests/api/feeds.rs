@@ -162,4 +162,22 @@ async fn a_warm_timeline_follows_unfollows_blocks_and_deletions(site: Site) {
     ann.delete(&format!("/v1/posts/{leaf}")).await.expect(204);
     reader.get(&places[0]).await.refused(404, "no_such_post");
     assert_eq!(reader.read(&format!("/v1/posts/{root}")).await["reply_count"], 0);
+    assert!(reader.ids(&format!("/v1/posts/{root}/replies")).await.is_empty());
+
+    // A chain of deleted posts stays for as long as a live reply hangs from it.
+    let mut chain = vec![root];
+    for _ in 0..4 {
+        chain.push(ann.say("Link", chain.last().map(String::as_str)).await);
+    }
+    for id in &chain[..4] {
+        ann.delete(&format!("/v1/posts/{id}")).await.expect(204);
+    }
+    for pair in chain.windows(2) {
+        assert_eq!(reader.ids(&format!("/v1/posts/{}/replies", pair[0])).await, pair[1..]);
+        assert_eq!(reader.read(&format!("/v1/posts/{}", pair[0])).await["reply_count"], 1);
+    }
+    ann.delete(&format!("/v1/posts/{}", chain[4])).await.expect(204);
+    for id in &chain {
+        reader.get(&format!("/v1/posts/{id}")).await.refused(404, "no_such_post");
+    }
 }

@@ -14,6 +14,9 @@ use crate::{
     library::HEAD_LENGTH,
 };
 
+/// Each level of deleted replies costs a round trip. A deeper chain is shown, in case it leads somewhere.
+const DELETED_LEVELS: usize = 16;
+
 /// A post with its author.
 #[derive(Clone)]
 pub struct Shown {
@@ -120,14 +123,10 @@ impl Reader {
             let shown = self.with_authors(view, posts).await?;
             // A deleted reply keeps its place only as the way to its own replies.
             let gone = shown.iter().filter(|shown| run.list == List::Replies && shown.is_gone());
-            let tallies = self
-                .parts
-                .tallies
-                .get_many(view, gone.map(|shown| shown.facts().id.as_str()))
-                .await?;
-            let mut tallies = tallies.iter();
+            let mut needed =
+                self.lead_to_replies(view, gone.map(|shown| &shown.facts().id)).await?.into_iter();
             for (key, shown) in keys.into_iter().zip(shown) {
-                if !shown.is_gone() || tallies.next().is_some_and(|tally| !tally.is_empty()) {
+                if !shown.is_gone() || needed.next() == Some(true) {
                     // A vote that is in progress can put a post under two keys.
                     if listed.iter().all(|(_, other)| other.facts().id != shown.facts().id) {
                         listed.push((key, shown));
@@ -144,6 +143,31 @@ impl Reader {
             }
             wanted = (wanted * 2).min(1024);
         }
+    }
+
+    /// For each deleted post, whether a live reply is somewhere below it.
+    pub(crate) async fn lead_to_replies(
+        &self,
+        view: &View,
+        ids: impl Iterator<Item = &PostId>,
+    ) -> Result<Vec<bool>> {
+        let mut level: Vec<_> = ids.cloned().enumerate().collect();
+        let mut found = vec![false; level.len()];
+        for _ in 0..DELETED_LEVELS {
+            if level.is_empty() {
+                break;
+            }
+            let tallies =
+                self.parts.tallies.get_many(view, level.iter().map(|(_, id)| id.as_str())).await?;
+            let below = || level.iter().map(|&(top, _)| top).zip(&tallies);
+            below().for_each(|(top, tally)| found[top] |= tally.0.live > 0);
+            level = below()
+                .filter(|&(top, _)| !found[top])
+                .flat_map(|(top, tally)| tally.0.deleted.iter().map(move |id| (top, id.clone())))
+                .collect();
+        }
+        level.into_iter().for_each(|(top, _)| found[top] = true);
+        Ok(found)
     }
 
     /// The first `count` keys of a run: from the cached heads as far as they reach, then from the store.

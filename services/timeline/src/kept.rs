@@ -122,12 +122,6 @@ impl Neighbours {
     }
 }
 
-impl Tally {
-    pub fn is_empty(&self) -> bool {
-        self.0.live == 0 && self.0.deleted.is_empty()
-    }
-}
-
 /// The bytes of a compact string that do not fit inside it.
 fn spilled(text: &str) -> usize {
     if text.len() > size_of::<UserKey>() { text.len().next_multiple_of(16) } else { 0 }

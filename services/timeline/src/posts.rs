@@ -145,7 +145,7 @@ impl Reader {
     async fn visible_post(&self, view: &View, id: &PostId) -> Result<Shown> {
         let shown = self.find_post(view, id).await?.ok_or(Error::NoPost)?;
         let childless =
-            shown.is_gone() && self.parts.tallies.get(view, id.as_str()).await?.is_empty();
+            shown.is_gone() && self.lead_to_replies(view, [id].into_iter()).await? == [false];
         if childless { Err(Error::NoPost) } else { Ok(shown) }
     }
 
@@ -157,15 +157,12 @@ impl Reader {
     ) -> Result<Box<[Thread<Counted>]>> {
         let ids = threads.iter().flat_map(Thread::all).map(|shown| shown.facts().id.as_str());
         let tallies = self.parts.tallies.get_many(view, ids).await?;
-        let deleted = tallies.iter().flat_map(|tally| &tally.0.deleted).map(PostId::as_str);
-        let mut deleted = self.parts.tallies.get_many(view, deleted).await?.into_iter();
+        let deleted = tallies.iter().flat_map(|tally| &tally.0.deleted);
+        let mut deleted = self.lead_to_replies(view, deleted).await?.into_iter();
         let mut counts = tallies.iter().map(|tally| {
             tally.0.live
-                + deleted
-                    .by_ref()
-                    .take(tally.0.deleted.len())
-                    .filter(|tally| !tally.is_empty())
-                    .count() as u64
+                + deleted.by_ref().take(tally.0.deleted.len()).filter(|&needed| needed).count()
+                    as u64
         });
         Ok(threads
             .into_iter()
