@@ -23,9 +23,6 @@ use crate::{
     entry::{Life, Tags},
 };
 
-/// Queries for one kind of part that may run at once.
-const LANES: usize = 2;
-
 pub struct Parts<V>(Arc<Inner<V>>);
 
 type Load<V> =
@@ -84,7 +81,7 @@ impl<V: Weigh + PartialEq> Parts<V> {
                 let store = store.clone();
                 async move { store.call(|store| load(store, keys)).await }.boxed()
             }),
-            lanes: Semaphore::new(LANES),
+            lanes: Semaphore::new(lanes()),
             fetches: Mutex::new(Fetches { open: None, by_key: HashMap::default() }),
             due: Mutex::default(),
         }))
@@ -117,7 +114,7 @@ impl<V: Weigh + PartialEq> Parts<V> {
             .collect();
         view.count(found.len() - missing.len(), missing.len());
         // A long list goes in waves, so that other requests' keys are not queued behind all of it.
-        for wave in missing.chunks(LANES * self.0.batch_size) {
+        for wave in missing.chunks(self.0.batch_size) {
             view.wait_for(&self.0.guard, self.0.fetch(view, wave, &mut found)).await?;
         }
         let parts: Vec<_> = found.into_iter().flatten().collect();
@@ -268,4 +265,10 @@ impl<V: Weigh + PartialEq> Inner<V> {
             }
         }
     }
+}
+
+/// How many queries for one kind of part may run at once. Fewer lanes make larger batches, which
+/// cost a database less for each key.
+fn lanes() -> usize {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get() / 2).max(1)
 }
