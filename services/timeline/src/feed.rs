@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use crate::{
     Error, Reader, Result,
-    json::Json,
+    json::{Json, preload},
     kept::{KeptPost, Person},
     library::HEAD_LENGTH,
 };
@@ -52,6 +52,15 @@ impl Shown {
             || self.author.as_ref().is_some_and(|author| author.state == State::Deleted)
     }
 
+    pub(crate) fn preload<'a>(posts: impl Iterator<Item = &'a Self> + Clone) {
+        preload(posts.clone(), |shown| {
+            let Post { id, community, ups, .. } = shown.facts();
+            let author = shown.author.as_ref().map_or(0, |author| author.name.as_str().len());
+            (id.as_str().len() + community.len() + author) ^ *ups as usize
+        });
+        preload(posts, |shown| shown.post.content.sample());
+    }
+
     pub(crate) fn author(&self) -> Option<&Person> {
         self.author.as_deref().filter(|author| author.state != State::Deleted)
     }
@@ -62,7 +71,7 @@ impl<T> Thread<T> {
         Self { post, parent: None, grand_parent: None }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &T> {
+    pub fn all(&self) -> impl Iterator<Item = &T> + Clone {
         [Some(&self.post), self.parent.as_ref(), self.grand_parent.as_ref()].into_iter().flatten()
     }
 

@@ -101,6 +101,22 @@ impl Escaped {
         json.text(text);
         Self(json.0.into())
     }
+
+    /// A sum over the start of the text, one byte to a cache line. See [`preload`].
+    #[inline]
+    pub fn sample(&self) -> usize {
+        let last = self.0.len() - 1;
+        [0, 64, 128, 192].into_iter().map(|place| usize::from(self.0[place.min(last)])).sum()
+    }
+}
+
+/// Brings what `sample` reads into the processor's cache.
+///
+/// A page's parts lie all over the heap, and writing them out one by one waits for memory hundreds
+/// of times in a row. In a loop as tight as this the processor has many of those waits going at once.
+#[inline]
+pub(crate) fn preload<T>(items: impl Iterator<Item = T>, sample: impl Fn(T) -> usize) {
+    std::hint::black_box(items.map(sample).fold(0, usize::wrapping_add));
 }
 
 impl Weigh for Escaped {

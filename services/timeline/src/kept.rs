@@ -6,7 +6,7 @@ use braid_domain::{Post, PostId, SortKey, UserKey, UserName};
 use braid_graph::Degrees;
 use braid_posts::ReplyTally;
 
-use crate::json::{Escaped, Json};
+use crate::json::{Escaped, Json, preload};
 
 /// What is known of a name. One that is not stored looks like a reserved one.
 #[derive(PartialEq)]
@@ -59,6 +59,11 @@ impl Person {
 
     pub fn is_active(&self) -> bool {
         self.state == State::Active
+    }
+
+    pub fn preload<'a>(people: impl Iterator<Item = &'a Self> + Clone) {
+        preload(people.clone(), |person| person.name.as_str().len() + person.state as usize);
+        preload(people, |person| person.avatar_url.sample());
     }
 
     /// Opens an object with the task routes' two fields.

@@ -14,6 +14,7 @@ use crate::{
     changes::Subject,
     feed::{Run, Thread},
     json::Json,
+    kept::Person,
     paging::post_cursor,
 };
 
@@ -102,6 +103,9 @@ impl Reader {
         });
         let page = page.await?;
         let votes = self.votes_on(view, viewer, &page.items).await?;
+        let shown = page.items.iter().flat_map(Thread::all).map(|counted| &counted.0);
+        Shown::preload(shown.clone());
+        Person::preload(shown.filter_map(Shown::author));
         Ok(self.answer(page.last_length.load(Relaxed), |json| {
             json.page(&page.items, page.next_cursor.as_deref(), |json, thread| {
                 votes.write(json, thread)

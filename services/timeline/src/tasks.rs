@@ -250,6 +250,7 @@ impl Reader {
 
 impl Composed {
     fn write(&self, json: &mut Json) {
+        Person::preload(self.followers.iter().map(|person| &**person));
         write_start(json, self.timeline.as_ref())
             .list(&self.followers, |json, person| _ = person.open_task(json).raw("}"));
         write_end(json, self.timeline.as_ref());
@@ -282,6 +283,7 @@ fn write_start<'a>(json: &'a mut Json, timeline: Option<&Timeline>) -> &'a mut J
 /// Writes what comes after the list of followers.
 fn write_end<'a>(json: &'a mut Json, timeline: Option<&Timeline>) -> &'a mut Json {
     if let Some((_, comments)) = timeline {
+        Shown::preload(comments.iter().flat_map(Thread::all));
         json.raw(r#","comments":"#).list(comments, |json, thread| thread.write(json, open_shown));
     }
     json.raw("}")

@@ -40,12 +40,14 @@ macro_rules! string_type {
                 Self(text.into())
             }
 
+            #[inline]
             pub fn as_str(&self) -> &str {
                 &self.0
             }
         }
 
         impl AsRef<str> for $name {
+            #[inline]
             fn as_ref(&self) -> &str {
                 &self.0
             }

@@ -110,7 +110,13 @@ fn post_id(fields: &Fields<'_>) -> Result<PostId, Reason> {
             id => format!("t1_{}", id.strip_prefix("t1_").unwrap_or(id)).into(),
         },
     };
-    PostId::parse(id.trim()).map_err(invalid)
+    let id = PostId::parse(id.trim()).map_err(invalid)?;
+    // Timelines never look such a parent up, so one that was stored would be shown in some places only.
+    if id.is_submission() {
+        Err(fault("a t3_ id names a submission, not a comment"))
+    } else {
+        Ok(id)
+    }
 }
 
 fn timestamp(field: Field<'_>) -> Result<i64, Reason> {
