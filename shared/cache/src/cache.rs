@@ -151,8 +151,10 @@ impl Cache {
 async fn hold_to_budget(cache: Weak<Cache>) {
     while let Some(cache) = cache.upgrade().filter(|cache| cache.is_on()) {
         let budget = cache.options.budget_bytes;
-        let outside = cache.held_bytes.load(Relaxed).saturating_sub(cache.table.weight());
-        let room = budget.saturating_sub(outside).max(budget / 8);
+        let (held, inside) = (cache.held_bytes.load(Relaxed), cache.table.weight());
+        // Small pages can hold many times their weight, so even the least room shrinks with the excess.
+        let least = (budget / 8).min((inside as f64 * budget as f64 / held.max(1) as f64) as u64);
+        let room = budget.saturating_sub(held.saturating_sub(inside)).max(least);
         // Growing slowly keeps the table from refilling the room that the next eviction will need.
         cache.table.set_capacity(room.min(cache.table.capacity() + budget / 256));
         drop(cache);
