@@ -221,6 +221,7 @@ mod tests {
             ("downs", json!("NaN")),
             ("subreddit", json!("x".repeat(256))),
             ("parent_id", json!(7)),
+            ("name", json!("t3_77aq")),
             ("body", json!(null)),
             ("author", json!("")),
         ] {
