@@ -12,6 +12,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -156,6 +157,8 @@ class Run:
             for phase in WIRE_PHASES:
                 if size := measured.get(f"braid.{phase}", {}).get("mean_bytes"):
                     self.record(f"wire.{phase}", reads.wire, braid, size)
+        # A ping that the pause cut in two times out just after it, and the next one mends that.
+        time.sleep(2)
         braid.await_ready(server)
 
     def embedded(self) -> None:

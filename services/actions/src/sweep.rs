@@ -58,19 +58,16 @@ impl Actions {
         if found.is_empty() {
             found = find(None).await?;
         }
-        let (any, mut seen) = (!found.is_empty(), self.look_ups());
+        let (any, mut seen) = (!found.is_empty(), self.cache.look_ups());
         for (user, keyed) in found {
             let wrapped = self.hashing.run(move || Password::wrap(&keyed)).await?;
             self.store_wrapped(user, keyed, wrapped).await?;
-            if std::mem::replace(&mut seen, self.look_ups()) != seen {
+            if std::mem::replace(&mut seen, self.cache.look_ups()) != seen {
                 sleep(Duration::from_secs(1)).await;
             }
         }
         Ok(any)
     }
 
-    fn look_ups(&self) -> u64 {
-        let stats = self.cache.stats();
-        stats.hits + stats.misses
-    }
+    
 }

@@ -108,7 +108,7 @@ impl Collector for Readings {
             ),
             (
                 "cache_evictions",
-                "Entries dropped for room or replaced.",
+                "Entries dropped for room.",
                 &ConstCounter::new(stats.evictions),
             ),
             ("cache_bytes", "Memory held against the cache's budget.", &gauge(stats.bytes)),

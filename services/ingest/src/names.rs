@@ -17,6 +17,8 @@ const SCAN_CHUNK: usize = 10_000;
 pub struct Names {
     all: IndexMap<UserKey, Standing, RandomState>,
     pub merge_existing: bool,
+    /// No name was stored when the run began.
+    pub started_empty: bool,
 }
 
 /// Whose a name is.
@@ -56,7 +58,7 @@ impl Names {
     /// Prepares the account store and reads its names. A dry run may not create a schema, so it
     /// goes without the names if they cannot be read.
     pub async fn load(job: &Job, merge_existing: bool) -> Result<Self> {
-        let mut names = Self { all: IndexMap::default(), merge_existing };
+        let mut names = Self { all: IndexMap::default(), merge_existing, started_empty: false };
         if !job.is_dry() {
             job.prepare(&job.target.accounts).await?;
         }
@@ -66,6 +68,7 @@ impl Names {
             }
             outcome => outcome?,
         }
+        names.started_empty = names.all.is_empty();
         Ok(names)
     }
 

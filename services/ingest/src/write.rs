@@ -20,6 +20,9 @@ pub const BATCH_ROWS: usize = 10_000;
 pub const BATCH_BYTES: usize = 8 << 20;
 /// Edges in a call. Neo4j's cost for a call is high, and for an edge low.
 pub const BATCH_EDGES: usize = 40_000;
+/// Edges in a call when there were no accounts yet. Larger calls cost less for each edge, but hold
+/// their users' locks for seconds, which a site with users would feel.
+pub const FIRST_BATCH_EDGES: usize = 200_000;
 
 const PURGE_CHUNK: usize = 1000;
 const COMPLETIONS_AT_ONCE: usize = 8;

@@ -10,28 +10,26 @@ use std::{
 
 use crate::{Tag, ledger::Ledger};
 
-/// The cache's own bytes for each entry: its key, slot and index, and the allocator's rounding.
-const OVERHEAD: usize = 144;
+/// The cache's own bytes for each entry: its reference counts and its share of a hash map.
+const OVERHEAD: usize = 96;
 
 /// A shared, unchanging value. It counts against the cache's budget for as long as anyone holds it.
-pub struct Part<T>(pub(crate) Arc<Entry<T>>);
+pub struct Part<T: Weigh>(pub(crate) Arc<Entry<T>>);
 
-/// The memory that a value owns, not counting the [`Part`]s that it points to.
+/// The memory that a value owns, not counting the [`Part`]s that it points to. It must not change.
 pub trait Weigh: Send + Sync + 'static {
     fn heap_bytes(&self) -> usize;
 }
 
-pub(crate) struct Entry<T> {
+pub(crate) struct Entry<T: Weigh> {
     value: T,
     pub tags: Tags,
-    /// The log position from before the value was read.
-    pub position: u64,
-    /// The latest position at which it is known to be unchanged.
-    checked: AtomicU64,
+    /// The log position from before the value was read, or a later one at which it was still unchanged.
+    pub checked: AtomicU64,
     /// From when, on the cache's clock, a use should have it read again in the background.
     pub due: AtomicU64,
     pub expires: AtomicU64,
-    pub weight: u64,
+    
     held_bytes: Arc<AtomicU64>,
 }
 
@@ -55,29 +53,35 @@ impl<T: Weigh> Part<T> {
         life: Life,
         held_bytes: Arc<AtomicU64>,
     ) -> Self {
-        let weight =
-            (OVERHEAD + size_of::<Entry<T>>() + size_of_val(&*tags) + value.heap_bytes()) as u64;
-        held_bytes.fetch_add(weight, Relaxed);
         let (checked, due, expires) = (position.into(), life.due.into(), life.expires.into());
-        Self(Arc::new(Entry { value, tags, position, checked, due, expires, weight, held_bytes }))
+        let entry = Entry { value, tags, checked, due, expires, held_bytes };
+        entry.held_bytes.fetch_add(entry.weight(), Relaxed);
+        Self(Arc::new(entry))
     }
 }
 
-impl<T> Entry<T> {
+impl<T: Weigh>  Entry<T> {
     /// Whether a reader at `position` may use the value at the time `now`.
     pub fn is_fresh(&self, ledger: &Ledger, position: u64, now: u64) -> bool {
         if now >= self.expires.load(Relaxed) {
             return false;
         }
-        if self.checked.load(Relaxed) >= position {
+        let checked = self.checked.load(Relaxed);
+        if checked >= position {
             return true;
         }
         let reached = ledger.position();
-        let unchanged = ledger.unchanged_since(self.position, &self.tags);
+        let unchanged = ledger.unchanged_since(checked, &self.tags);
         if unchanged {
             self.checked.store(reached, Relaxed);
         }
         unchanged
+    }
+
+    /// What it costs, with an eighth more for the allocator's rounding.
+    pub fn weight(&self) -> u64 {
+        let bytes = size_of::<Self>() + size_of_val(&*self.tags) + self.value.heap_bytes();
+        (OVERHEAD + bytes + bytes / 8) as u64
     }
 
     pub fn life(&self) -> Life {
@@ -85,9 +89,9 @@ impl<T> Entry<T> {
     }
 }
 
-impl<T> Drop for Entry<T> {
+impl<T: Weigh>  Drop for Entry<T> {
     fn drop(&mut self) {
-        self.held_bytes.fetch_sub(self.weight, Relaxed);
+        self.held_bytes.fetch_sub(self.weight(), Relaxed);
     }
 }
 
@@ -102,7 +106,7 @@ impl Deref for Tags {
     }
 }
 
-impl<T> Deref for Part<T> {
+impl<T: Weigh>  Deref for Part<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -110,7 +114,7 @@ impl<T> Deref for Part<T> {
     }
 }
 
-impl<T> Clone for Part<T> {
+impl<T: Weigh>  Clone for Part<T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }

@@ -2,7 +2,7 @@
 //!
 //! A page holds its parts' tags, so a write never has to find the pages that show it.
 
-use std::{marker::PhantomData, sync::Arc, time::Duration};
+use std::{ sync::Arc, time::Duration};
 
 use bytes::{Buf, BufMut, Bytes};
 use compact_str::CompactString;
@@ -11,16 +11,16 @@ use parking_lot::Mutex;
 
 use crate::{
     Cache, Part, Tag, View, Weigh,
-    cache::Kind,
+    table::Kind,
     entry::{Life, Tags},
     ledger::Mark,
     view::Reads,
 };
 
-pub struct Memo<T> {
+pub struct Memo<T: Weigh> {
     kind: Kind,
     building: Mutex<HashMap<CompactString, Turn<T>>>,
-    value: PhantomData<T>,
+    
 }
 
 /// Whose turn it is to build a page, and the last build, which the table may have had no room for.
@@ -28,7 +28,7 @@ type Turn<T> = Arc<tokio::sync::Mutex<Option<Part<T>>>>;
 
 impl<T: Weigh> Memo<T> {
     pub fn new(cache: &Cache) -> Self {
-        Self { kind: cache.new_kind(), building: Mutex::default(), value: PhantomData }
+        Self { kind: cache.new_kind(), building: Mutex::default() }
     }
 
     /// The page kept under `key`, or else the one that `build` makes from all it reads through its view.
@@ -71,7 +71,7 @@ impl<T: Weigh> Memo<T> {
             return Ok(page.clone());
         }
         let page = build_page(view, build).await?;
-        cache.insert(self.kind, key, &page);
+        cache.insert(self.kind, key, &page, view.now());
         Ok(last.insert(page).clone())
     }
 }
@@ -97,13 +97,13 @@ async fn build_page<T: Weigh, E>(
 }
 
 /// A place in the queue to build a page. The last to leave removes the queue.
-struct Queued<'a, T> {
+struct Queued<'a, T: Weigh> {
     memo: &'a Memo<T>,
     key: &'a str,
     turn: Turn<T>,
 }
 
-impl<T> Drop for Queued<'_, T> {
+impl<T: Weigh> Drop for Queued<'_, T> {
     fn drop(&mut self) {
         let mut building = self.memo.building.lock();
         drop(std::mem::take(&mut self.turn));

@@ -19,16 +19,16 @@ use tokio::{
 
 use crate::{
     Cache, Part, Tag, View, Weigh,
-    cache::Kind,
+    table::Kind,
     entry::{Life, Tags},
 };
 
-pub struct Parts<V>(Arc<Inner<V>>);
+pub struct Parts<V: Weigh>(Arc<Inner<V>>);
 
 type Load<V> =
     dyn Fn(Vec<CompactString>) -> BoxFuture<'static, Result<Vec<V>, Fault>> + Send + Sync;
 
-struct Inner<V> {
+struct Inner<V: Weigh> {
     cache: Arc<Cache>,
     kind: Kind,
     guard: Arc<Guard>,
@@ -40,14 +40,14 @@ struct Inner<V> {
     due: Mutex<HashSet<CompactString>>,
 }
 
-struct Fetches<V> {
+struct Fetches<V: Weigh> {
     /// The batch that is taking keys. Its task holds the other end.
     open: Option<Arc<Batch<V>>>,
     /// The latest fetch of each key that is waiting or running.
     by_key: HashMap<CompactString, Ticket<V>>,
 }
 
-struct Batch<V> {
+struct Batch<V: Weigh> {
     keys: Mutex<Vec<CompactString>>,
     /// The log position from before its query.
     started_at: OnceLock<u64>,
@@ -89,7 +89,7 @@ impl<V: Weigh + PartialEq> Parts<V> {
 
     /// Whether something is held for a key, fresh or not.
     pub fn was_read(&self, key: &str) -> bool {
-        self.0.cache.get::<V>(self.0.kind, key).is_some()
+        self.0.cache.get::<V>(self.0.kind, key, None).is_some()
     }
 
     pub async fn get(&self, view: &View, key: &str) -> Result<Part<V>, Fault> {
@@ -234,9 +234,9 @@ impl<V: Weigh + PartialEq> Inner<V> {
         let keep = cache.is_on() && cache.ledger.unchanged_since(position, &[tag]);
         // Pages point to the old part, so if nothing changed it lives on rather than being held twice.
         if keep
-            && let Some(old) = cache.get::<V>(self.kind, key)
+            && let Some(old) = cache.get::<V>(self.kind, key, None)
             && *old == value
-            && cache.ledger.unchanged_since(old.0.position, &[tag])
+            && cache.ledger.unchanged_since(old.0.checked.load(Relaxed), &[tag])
         {
             old.0.due.store(life.due, Relaxed);
             old.0.expires.store(life.expires, Relaxed);
@@ -244,7 +244,7 @@ impl<V: Weigh + PartialEq> Inner<V> {
         }
         let part = Part::new(value, Tags::One(tag), position, life, cache.held_bytes.clone());
         if keep {
-            cache.insert(self.kind, key, &part);
+            cache.insert(self.kind, key, &part, read_at);
         }
         part
     }

@@ -11,7 +11,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::{
     Cache, Part, Tag, Weigh,
-    cache::Kind,
+    table::Kind,
     entry::{Entry, Life, Tags},
 };
 
@@ -143,7 +143,7 @@ impl View {
     /// What is cached under a key, if this view may use it.
     pub(crate) fn fresh<T: Weigh>(&self, kind: Kind, key: &str) -> Option<Part<T>> {
         let (cache, position) = (self.cache(), self.position()?);
-        cache.get(kind, key).filter(|part| part.0.is_fresh(&cache.ledger, position, self.now()))
+        cache.get(kind, key, Some(self.now())).filter(|part| part.0.is_fresh(&cache.ledger, position, self.now()))
     }
 
     pub(crate) fn count(&self, hits: usize, misses: usize) {
@@ -155,7 +155,7 @@ impl View {
     }
 
     /// Makes the page being built last no longer than the entries that went into it.
-    pub(crate) fn record<'a, T: 'a>(&self, entries: impl IntoIterator<Item = &'a Entry<T>>) {
+    pub(crate) fn record<'a, T: Weigh>(&self, entries: impl IntoIterator<Item = &'a Entry<T>>) {
         let Some(mut reads) = self.reads.as_ref().map(Mutex::lock) else { return };
         for entry in entries {
             reads.tags.extend_from_slice(&entry.tags);

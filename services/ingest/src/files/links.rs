@@ -21,7 +21,7 @@ use crate::LinksOrder;
 use crate::job::{Job, hand_over, on_thread};
 use crate::names::{Names, Standing};
 use crate::steps::{ALREADY_STORED, DEDUPLICATE, NORMALISE, PARSE, READ, RESOLVE, WRITE};
-use crate::write::BATCH_EDGES;
+use crate::write::{BATCH_EDGES, FIRST_BATCH_EDGES};
 
 const STEPS: &[&str] = &[READ, PARSE, NORMALISE, RESOLVE, DEDUPLICATE, WRITE];
 
@@ -113,10 +113,11 @@ impl StagedLinks {
     }
 
     fn merge(&self, names: &Names, writer: &mpsc::Sender<Batch>) -> Result<()> {
+        let size = if names.started_empty { FIRST_BATCH_EDGES } else { BATCH_EDGES };
         for (tally, set) in &self.files {
             let mut sorted = self.sorter.sorted(set).peekable();
             while sorted.peek().is_some() {
-                let follows: Vec<_> = sorted.by_ref().take(BATCH_EDGES).try_collect()?;
+                let follows: Vec<_> = sorted.by_ref().take(size).try_collect()?;
                 let rows = follows.iter().map(|&(count, _)| count as u64).sum();
                 tally.drop_rows(rows - follows.len() as u64, REPEATED);
                 let edges = follows.chunk_by(|a, b| a.1 >> 32 == b.1 >> 32).map(|group| Edges {
