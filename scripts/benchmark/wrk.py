@@ -72,9 +72,12 @@ class Load:
         }
 
     def warm_then_run(self, url: str, seconds: int, warm_limit: int) -> Figure:
-        """Make every request once, or as many as the limit allows, and then time a run."""
+        """Make every request twice, or as many as the limit allows, and then time a run.
+
+        A cache that is full of other work needs the second pass to give this work its room.
+        """
         start, made = time.monotonic(), 0
-        while made < self.count and time.monotonic() - start < warm_limit:
+        while made < 2 * self.count and time.monotonic() - start < warm_limit:
             made += self.run(url, min(seconds, SLICE_SECONDS), "sweep", made)["requests"]
         warm_up = {"warm_seconds": time.monotonic() - start, "fully_warm": made >= self.count}
         return self.run(url, seconds) | warm_up

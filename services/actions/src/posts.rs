@@ -61,7 +61,7 @@ impl Actions {
     ) -> Result<Post> {
         limits::content(&content)?;
         let shown = self.own_post(view, me, id).await?;
-        let (tags, id) = (changes::edit(shown.facts()), id.clone());
+        let (tags, id) = (changes::edit(&shown.outline()), id.clone());
         let edited = view.write(&self.stores.posts, tags, |store| async move {
             store.edit(id, content, now()).await
         });
@@ -74,7 +74,7 @@ impl Actions {
             Some(me) => self.own_post(view, me, id).await?,
             None => self.reader.find_post(view, id).await?.ok_or(NoPost)?,
         };
-        let (tags, id) = (changes::post(shown.facts()), id.clone());
+        let (tags, id) = (changes::post(&shown.outline()), id.clone());
         Ok(view
             .write(&self.stores.posts, tags, |store| async move { store.delete(id).await })
             .await?)
@@ -82,7 +82,7 @@ impl Actions {
 
     pub async fn vote(&self, view: &View, me: &UserKey, id: &PostId, value: i8) -> Result<()> {
         limits::require((-1..=1).contains(&value), "a vote's value is 1, -1 or 0")?;
-        let tags = changes::vote(me, self.live_post(view, id).await?.facts());
+        let tags = changes::vote(me, &self.live_post(view, id).await?);
         let vote = Vote { user: me.clone(), post: id.clone(), value };
         let counted = view
             .write(&self.stores.posts, tags, |store| async move { store.vote(vote).await })
@@ -99,7 +99,7 @@ impl Actions {
     ) -> Result<Post> {
         let parent = new.parent.as_deref().map(PostId::parse).transpose()?;
         let community = match &parent {
-            Some(parent) => self.repliable(view, me, parent).await?.facts().community.clone(),
+            Some(parent) => self.repliable(view, me, parent).await?.community,
             None => new.community.unwrap_or_default().into(),
         };
         let time = since_epoch();
@@ -138,9 +138,9 @@ impl Actions {
         }
     }
 
-    async fn repliable(&self, view: &View, me: &UserKey, id: &PostId) -> Result<Shown> {
+    async fn repliable(&self, view: &View, me: &UserKey, id: &PostId) -> Result<Post> {
         let parent = self.live_post(view, id).await?;
-        let Some(author) = parent.facts().author.as_ref().filter(|&author| author != me) else {
+        let Some(author) = parent.author.as_ref().filter(|&author| author != me) else {
             return Ok(parent);
         };
         let blocks = |relation| self.reader.has_edge(view, me, relation, author);
@@ -150,14 +150,20 @@ impl Actions {
         }
     }
 
-    async fn live_post(&self, view: &View, id: &PostId) -> Result<Shown> {
-        Ok(self.reader.find_post(view, id).await?.filter(|shown| !shown.is_gone()).ok_or(NoPost)?)
+    async fn live_post(&self, view: &View, id: &PostId) -> Result<Post> {
+        Ok(self
+            .reader
+            .find_post(view, id)
+            .await?
+            .filter(|shown| !shown.is_gone())
+            .ok_or(NoPost)?
+            .outline())
     }
 
     /// A post by `me`, deleted or not. To anyone else a deleted post has no author to protect it.
     async fn own_post(&self, view: &View, me: &UserKey, id: &PostId) -> Result<Shown> {
         match self.reader.find_post(view, id).await? {
-            Some(shown) if shown.facts().author.as_ref() == Some(me) => Ok(shown),
+            Some(shown) if shown.outline().author.as_ref() == Some(me) => Ok(shown),
             Some(shown) if !shown.is_gone() => Err(Error::NotAuthor),
             _ => Err(NoPost.into()),
         }

@@ -68,6 +68,4 @@ impl Actions {
         }
         Ok(any)
     }
-
-    
 }

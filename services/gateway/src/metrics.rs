@@ -106,11 +106,7 @@ impl Collector for Readings {
                 "Parts and pages that had to be read or built.",
                 &ConstCounter::new(stats.misses),
             ),
-            (
-                "cache_evictions",
-                "Entries dropped for room.",
-                &ConstCounter::new(stats.evictions),
-            ),
+            ("cache_evictions", "Entries dropped for room.", &ConstCounter::new(stats.evictions)),
             ("cache_bytes", "Memory held against the cache's budget.", &gauge(stats.bytes)),
             ("cache_entries", "Parts and pages held.", &gauge(stats.entries)),
             (

@@ -10,7 +10,8 @@ use itertools::Itertools;
 use crate::{
     Error, Reader, Result,
     json::{Json, preload},
-    kept::{KeptPost, Person},
+    kept::Person,
+    kept_post::KeptPost,
     library::HEAD_LENGTH,
 };
 
@@ -41,24 +42,38 @@ pub(crate) struct Run<'a> {
 }
 
 impl Shown {
-    /// The post, without its content.
-    pub fn facts(&self) -> &Post {
-        &self.post.facts
+    /// The post without its content, its downs and its edit time: all that places it in lists.
+    pub fn outline(&self) -> Post {
+        let KeptPost { id, author, parent, created_at, ups, deleted, .. } = &*self.post;
+        let (id, author, parent, community) =
+            (id.clone(), author.clone(), parent.clone(), self.post.community());
+        Post {
+            id,
+            author,
+            parent,
+            community,
+            content: String::new(),
+            created_at: *created_at,
+            edited_at: None,
+            ups: *ups,
+            downs: 0,
+            deleted: *deleted,
+        }
     }
 
     /// Whether it was deleted, or its author's account was.
     pub fn is_gone(&self) -> bool {
-        self.post.facts.deleted
+        self.post.deleted
             || self.author.as_ref().is_some_and(|author| author.state == State::Deleted)
     }
 
     pub(crate) fn preload<'a>(posts: impl Iterator<Item = &'a Self> + Clone) {
+        let author =
+            |shown: &Self, sample: fn(&Person) -> usize| shown.author.as_deref().map_or(0, sample);
         preload(posts.clone(), |shown| {
-            let Post { id, community, ups, .. } = shown.facts();
-            let author = shown.author.as_ref().map_or(0, |author| author.name.as_str().len());
-            (id.as_str().len() + community.len() + author) ^ *ups as usize
+            shown.post.sample_fields() + author(shown, Person::sample_fields)
         });
-        preload(posts, |shown| shown.post.content.sample());
+        preload(posts, |shown| shown.post.sample_json() + author(shown, Person::sample_json));
     }
 
     pub(crate) fn author(&self) -> Option<&Person> {
@@ -133,15 +148,15 @@ impl Reader {
             // A deleted reply keeps its place only as the way to its own replies.
             let gone = shown.iter().filter(|shown| run.list == List::Replies && shown.is_gone());
             let mut needed =
-                self.lead_to_replies(view, gone.map(|shown| &shown.facts().id)).await?.into_iter();
+                self.lead_to_replies(view, gone.map(|shown| &shown.post.id)).await?.into_iter();
             for (key, shown) in keys.into_iter().zip(shown) {
                 if !shown.is_gone() || needed.next() == Some(true) {
                     // A vote that is in progress can put a post under two keys.
-                    if listed.iter().all(|(_, other)| other.facts().id != shown.facts().id) {
+                    if listed.iter().all(|(_, other)| other.post.id != shown.post.id) {
                         listed.push((key, shown));
                     }
                 } else if let (List::Author, false, Some(deleted)) =
-                    (run.list, shown.facts().deleted, &shown.facts().author)
+                    (run.list, shown.post.deleted, &shown.post.author)
                 {
                     run.owners.retain(|&owner| owner != deleted.as_str());
                 }
@@ -265,7 +280,7 @@ impl Reader {
     ) -> Result<Vec<Option<Part<KeptPost>>>> {
         let ids: Vec<_> = posts
             .into_iter()
-            .map(|post| post?.facts.parent.as_ref().filter(|id| !id.is_submission()))
+            .map(|post| post?.parent.as_ref().filter(|id| !id.is_submission()))
             .collect();
         let mut found = self
             .parts
@@ -281,7 +296,7 @@ impl Reader {
 
     async fn with_authors(&self, view: &View, posts: Vec<Part<KeptPost>>) -> Result<Vec<Shown>> {
         fn author(post: &Part<KeptPost>) -> Option<&str> {
-            post.facts.author.as_ref().filter(|_| !post.facts.deleted).map(UserKey::as_str)
+            post.author.as_ref().filter(|_| !post.deleted).map(UserKey::as_str)
         }
         let mut people =
             self.parts.people.get_many(view, posts.iter().filter_map(author)).await?.into_iter();

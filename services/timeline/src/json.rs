@@ -3,14 +3,8 @@
 //! A timeline shows about seventy posts, and escaping their text and field names again for each
 //! request would cost more than all the rest of it.
 
-use braid_cache::Weigh;
-
 #[derive(Default)]
 pub(crate) struct Json(pub Vec<u8>);
-
-/// A JSON string, quotes included.
-#[derive(PartialEq)]
-pub(crate) struct Escaped(Box<[u8]>);
 
 impl Json {
     pub fn with_capacity(bytes: usize) -> Self {
@@ -24,9 +18,10 @@ impl Json {
         self
     }
 
+    /// Copies JSON that was written earlier.
     #[inline]
-    pub fn escaped(&mut self, text: &Escaped) -> &mut Self {
-        self.0.extend_from_slice(&text.0);
+    pub fn written(&mut self, json: &[u8]) -> &mut Self {
+        self.0.extend_from_slice(json);
         self
     }
 
@@ -95,19 +90,14 @@ impl Json {
     }
 }
 
-impl Escaped {
-    pub fn new(text: &str) -> Self {
-        let mut json = Json::with_capacity(text.len() + 2);
-        json.text(text);
-        Self(json.0.into())
-    }
-
-    /// A sum over the start of the text, one byte to a cache line. See [`preload`].
-    #[inline]
-    pub fn sample(&self) -> usize {
-        let last = self.0.len() - 1;
-        [0, 64, 128, 192].into_iter().map(|place| usize::from(self.0[place.min(last)])).sum()
-    }
+/// A sum over the first `LINES` cache lines of some bytes, for [`preload`].
+#[inline]
+pub(crate) fn sample<const LINES: usize>(bytes: &[u8]) -> usize {
+    let last = bytes.len().saturating_sub(1);
+    (0..LINES)
+        .filter_map(|line| bytes.get(last.min(64 * line)))
+        .map(|&byte| usize::from(byte))
+        .sum()
 }
 
 /// Brings what `sample` reads into the processor's cache.
@@ -117,10 +107,4 @@ impl Escaped {
 #[inline]
 pub(crate) fn preload<T>(items: impl Iterator<Item = T>, sample: impl Fn(T) -> usize) {
     std::hint::black_box(items.map(sample).fold(0, usize::wrapping_add));
-}
-
-impl Weigh for Escaped {
-    fn heap_bytes(&self) -> usize {
-        self.0.len()
-    }
 }

@@ -1,29 +1,22 @@
-//! The parts, in the form in which they are cached.
+//! The parts other than posts, in the form in which they are cached.
 
 use braid_accounts::{Profile, State};
 use braid_cache::Weigh;
-use braid_domain::{Post, PostId, SortKey, UserKey, UserName};
+use braid_domain::{SortKey, UserKey, UserName};
 use braid_graph::Degrees;
 use braid_posts::ReplyTally;
 
-use crate::json::{Escaped, Json, preload};
+use crate::json::{Json, sample};
 
 /// What is known of a name. One that is not stored looks like a reserved one.
 #[derive(PartialEq)]
 pub(crate) struct Person {
     pub name: UserName,
     pub state: State,
-    avatar_url: Escaped,
-    bio: Escaped,
-}
-
-/// A post or the absence of one.
-#[derive(PartialEq)]
-pub(crate) struct KeptPost {
-    pub exists: bool,
-    /// All but its content.
-    pub facts: Post,
-    pub content: Escaped,
+    /// The task routes' object without its closing brace, then the bio field of `/v1`.
+    json: Box<[u8]>,
+    name_end: u32,
+    avatar_end: u32,
 }
 
 /// One of a user's lists in key order, or `None` if it is too long to keep.
@@ -40,10 +33,16 @@ pub(crate) struct Tally(pub ReplyTally);
 #[derive(PartialEq)]
 pub(crate) struct Counts(pub Degrees);
 
+const NAME: &str = r#"{"name":"#;
+const PROFILE: &str = r#","profile":"#;
+
 impl Person {
     pub fn new(profile: Profile) -> Self {
-        let (avatar_url, bio) = (Escaped::new(&profile.avatar_url), Escaped::new(&profile.bio));
-        Self { name: profile.name, state: profile.state, avatar_url, bio }
+        let mut json = Json::with_capacity(256);
+        let name_end = json.raw(NAME).text(profile.name.as_str()).0.len() as u32;
+        let avatar_end = json.raw(PROFILE).text(&profile.avatar_url).0.len() as u32;
+        let json = json.raw(r#","bio":"#).text(&profile.bio).0.as_slice().into();
+        Self { name: profile.name, state: profile.state, json, name_end, avatar_end }
     }
 
     pub fn absent(key: UserKey) -> Self {
@@ -61,58 +60,34 @@ impl Person {
         self.state == State::Active
     }
 
-    pub fn preload<'a>(people: impl Iterator<Item = &'a Self> + Clone) {
-        preload(people.clone(), |person| person.name.as_str().len() + person.state as usize);
-        preload(people, |person| person.avatar_url.sample());
+    /// See [`preload`](crate::json::preload).
+    pub fn sample_fields(&self) -> usize {
+        self.json.len() + self.state as usize
+    }
+
+    pub fn sample_json(&self) -> usize {
+        sample::<2>(&self.json)
+    }
+
+    pub fn name_json(&self) -> &[u8] {
+        &self.json[NAME.len()..self.name_end as usize]
     }
 
     /// Opens an object with the task routes' two fields.
     #[inline]
     pub fn open_task<'a>(&self, json: &'a mut Json) -> &'a mut Json {
-        json.raw(r#"{"name":"#)
-            .text(self.name.as_str())
-            .raw(r#","profile":"#)
-            .escaped(&self.avatar_url)
+        json.written(&self.json[..self.avatar_end as usize])
     }
 
     /// Opens an object with the fields of an author in `/v1`.
     pub fn open_author<'a>(&self, json: &'a mut Json) -> &'a mut Json {
-        json.raw(r#"{"name":"#)
-            .text(self.name.as_str())
-            .raw(r#","avatar_url":"#)
-            .escaped(&self.avatar_url)
+        let (name, avatar) = self.json[..self.avatar_end as usize].split_at(self.name_end as usize);
+        json.written(name).raw(r#","avatar_url":"#).written(&avatar[PROFILE.len()..])
     }
 
     /// Opens an object with the fields of a listed user in `/v1`.
     pub fn open_user<'a>(&self, json: &'a mut Json) -> &'a mut Json {
-        self.open_author(json).raw(r#","bio":"#).escaped(&self.bio)
-    }
-}
-
-impl KeptPost {
-    pub fn new(mut post: Post) -> Self {
-        Self {
-            exists: true,
-            content: Escaped::new(&std::mem::take(&mut post.content)),
-            facts: post,
-        }
-    }
-
-    pub fn absent(id: PostId) -> Self {
-        let (community, content) = Default::default();
-        let post = Post {
-            id,
-            author: None,
-            parent: None,
-            community,
-            content,
-            created_at: 0,
-            edited_at: None,
-            ups: 0,
-            downs: 0,
-            deleted: true,
-        };
-        Self { exists: false, ..Self::new(post) }
+        self.open_author(json).written(&self.json[self.avatar_end as usize..])
     }
 }
 
@@ -128,7 +103,7 @@ impl Neighbours {
 }
 
 /// The bytes of a compact string that do not fit inside it.
-fn spilled(text: &str) -> usize {
+pub(crate) fn spilled(text: &str) -> usize {
     if text.len() > size_of::<UserKey>() { text.len().next_multiple_of(16) } else { 0 }
 }
 
@@ -138,20 +113,7 @@ fn strings<T: AsRef<str>>(strings: &[T]) -> usize {
 
 impl Weigh for Person {
     fn heap_bytes(&self) -> usize {
-        spilled(self.name.as_str()) + self.avatar_url.heap_bytes() + self.bio.heap_bytes()
-    }
-}
-
-impl Weigh for KeptPost {
-    fn heap_bytes(&self) -> usize {
-        let Post { id, author, parent, community, .. } = &self.facts;
-        let texts = [
-            Some(id.as_str()),
-            author.as_ref().map(UserKey::as_str),
-            parent.as_ref().map(PostId::as_str),
-            Some(community),
-        ];
-        self.content.heap_bytes() + texts.into_iter().flatten().map(spilled).sum::<usize>()
+        spilled(self.name.as_str()) + self.json.len()
     }
 }
 

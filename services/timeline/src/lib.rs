@@ -8,6 +8,7 @@ pub mod changes;
 mod feed;
 mod json;
 mod kept;
+mod kept_post;
 mod library;
 mod paging;
 mod people;

@@ -11,7 +11,8 @@ use foldhash::HashMap;
 use crate::{
     Stores,
     changes::Subject,
-    kept::{Counts, Head, KeptPost, Neighbours, Person, Tally},
+    kept::{Counts, Head, Neighbours, Person, Tally},
+    kept_post::KeptPost,
 };
 
 /// How much of each list of posts is cached: a first page, and one more to know if it is the last.

@@ -14,7 +14,6 @@ use crate::{
     changes::Subject,
     feed::{Run, Thread},
     json::Json,
-    kept::Person,
     paging::post_cursor,
 };
 
@@ -103,9 +102,7 @@ impl Reader {
         });
         let page = page.await?;
         let votes = self.votes_on(view, viewer, &page.items).await?;
-        let shown = page.items.iter().flat_map(Thread::all).map(|counted| &counted.0);
-        Shown::preload(shown.clone());
-        Person::preload(shown.filter_map(Shown::author));
+        Shown::preload(page.items.iter().flat_map(Thread::all).map(|counted| &counted.0));
         Ok(self.answer(page.last_length.load(Relaxed), |json| {
             json.page(&page.items, page.next_cursor.as_deref(), |json, thread| {
                 votes.write(json, thread)
@@ -159,7 +156,7 @@ impl Reader {
         view: &View,
         threads: Box<[Thread<Shown>]>,
     ) -> Result<Box<[Thread<Counted>]>> {
-        let ids = threads.iter().flat_map(Thread::all).map(|shown| shown.facts().id.as_str());
+        let ids = threads.iter().flat_map(Thread::all).map(|shown| shown.post.id.as_str());
         let tallies = self.parts.tallies.get_many(view, ids).await?;
         let deleted = tallies.iter().flat_map(|tally| &tally.0.deleted);
         let mut deleted = self.lead_to_replies(view, deleted).await?.into_iter();
@@ -202,7 +199,7 @@ impl Reader {
                 return Ok(Viewer::Kept(all));
             }
         }
-        let ids = items.iter().flat_map(Thread::all).map(|counted| counted.0.facts().id.clone());
+        let ids = items.iter().flat_map(Thread::all).map(|counted| counted.0.post.id.clone());
         Box::pin(read(view, Some(ids.collect()))).await.map(Viewer::Looked)
     }
 }
@@ -224,7 +221,7 @@ impl Viewer {
         thread.write(json, |json, counted| {
             open_post(json, counted);
             if let Some(ballots) = ballots {
-                let found = ballots.binary_search_by(|(id, _)| id.cmp(&counted.0.facts().id));
+                let found = ballots.binary_search_by(|(id, _)| id.cmp(&counted.0.post.id));
                 json.raw(r#","my_vote":"#).number(found.map_or(0, |place| ballots[place].1));
             }
         });
@@ -232,25 +229,12 @@ impl Viewer {
 }
 
 fn open_post(json: &mut Json, Counted(shown, reply_count): &Counted) {
-    let (post, gone) = (shown.facts(), shown.is_gone());
-    json.raw(r#"{"id":"#).text(post.id.as_str()).raw(r#","author":"#);
+    let gone = shown.is_gone();
     match shown.author() {
-        Some(author) => author.open_author(json).raw("}"),
-        None => json.raw("null"),
+        Some(author) => author.open_author(json.raw(r#"{"author":"#)).raw("}"),
+        None => json.raw(r#"{"author":null"#),
     };
-    if gone {
-        json.raw(r#","content":"""#)
-    } else {
-        json.raw(r#","content":"#).escaped(&shown.post.content)
-    };
-    json.raw(r#","community":"#)
-        .text_or_null(Some(post.community.as_str()).filter(|name| !name.is_empty()));
-    json.raw(r#","created_at":"#)
-        .time(Some(post.created_at))
-        .raw(r#","edited_at":"#)
-        .time(post.edited_at.filter(|_| !gone));
-    json.raw(r#","ups":"#).number(post.ups).raw(r#","downs":"#).number(post.downs);
-    json.raw(r#","parent_id":"#).text_or_null(post.parent.as_ref().map(PostId::as_str));
+    shown.post.write_api(json, gone);
     json.raw(r#","reply_count":"#).number(*reply_count).raw(r#","deleted":"#).flag(gone);
 }
 

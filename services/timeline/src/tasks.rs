@@ -16,8 +16,9 @@ use crate::{
     Answer, Content, Error, Reader, Result, Shown,
     changes::Subject,
     feed::Thread,
-    json::Json,
+    json::{Json, preload},
     kept::Person,
+    kept_post::write_fields,
     spill::{Sorter, Spool, blocking},
 };
 
@@ -127,7 +128,7 @@ impl Reader {
             let listed = self.followed_posts(view, user, Order::Top, None, TIMELINE_LENGTH).await?;
             let mut posts: Vec<_> = listed.into_iter().map(|(_, shown)| shown).collect();
             // A vote that is in progress can make a head disagree with its posts.
-            posts.sort_by(|a, b| rank(b.facts()).cmp(&rank(a.facts())));
+            posts.sort_by(|a, b| rank(b).cmp(&rank(a)));
             self.with_ancestors(view, posts).await
         };
         let (person, followers, comments) =
@@ -233,9 +234,10 @@ impl Reader {
         loop {
             let mut json = Json::with_capacity(400 * posts.len());
             for post in &posts {
-                open_comment(json.raw(separator), post, person.name.as_str(), |json| {
-                    json.text(&post.content)
-                });
+                write_fields(
+                    json.raw(separator).raw(r#"{"uid":"#).written(person.name_json()),
+                    post,
+                );
                 json.raw("}");
                 separator = ",";
             }
@@ -250,7 +252,8 @@ impl Reader {
 
 impl Composed {
     fn write(&self, json: &mut Json) {
-        Person::preload(self.followers.iter().map(|person| &**person));
+        preload(self.followers.iter(), |person| person.sample_fields());
+        preload(self.followers.iter(), |person| person.sample_json());
         write_start(json, self.timeline.as_ref())
             .list(&self.followers, |json, person| _ = person.open_task(json).raw("}"));
         write_end(json, self.timeline.as_ref());
@@ -289,30 +292,19 @@ fn write_end<'a>(json: &'a mut Json, timeline: Option<&Timeline>) -> &'a mut Jso
     json.raw("}")
 }
 
-fn open_shown(json: &mut Json, shown: &Shown) {
-    if shown.is_gone() {
-        return open_comment(json, shown.facts(), "", |json| json.raw(r#""""#));
-    }
-    let uid = shown.author().map_or("[deleted]", |author| author.name.as_str());
-    open_comment(json, shown.facts(), uid, |json| json.escaped(&shown.post.content));
-}
-
 /// Opens an object with a comment's eight fields.
-fn open_comment(
-    json: &mut Json,
-    post: &Post,
-    uid: &str,
-    content: impl FnOnce(&mut Json) -> &mut Json,
-) {
-    json.raw(r#"{"cid":"#).text(post.id.as_str());
-    json.raw(r#","parent_id":"#).text(post.parent.as_ref().map_or("", PostId::as_str));
-    json.raw(r#","uid":"#).text(uid).raw(r#","timestamp":""#).number(post.created_at);
-    content(json.raw(r#"","content":"#)).raw(r#","subreddit":"#).text(&post.community);
-    json.raw(r#","ups":"#).number(post.ups).raw(r#","downs":"#).number(post.downs);
+fn open_shown(json: &mut Json, shown: &Shown) {
+    let gone = shown.is_gone();
+    let uid = if gone {
+        br#""""#
+    } else {
+        shown.author().map_or(&br#""[deleted]""#[..], Person::name_json)
+    };
+    shown.post.write_task(json.raw(r#"{"uid":"#).written(uid), gone);
 }
 
-fn rank(post: &Post) -> (i64, i64, &PostId) {
-    (post.ups, post.created_at, &post.id)
+fn rank(shown: &Shown) -> (i64, i64, &PostId) {
+    (shown.post.ups, shown.post.created_at, &shown.post.id)
 }
 
 impl Weigh for TaskPage {

@@ -115,7 +115,13 @@ impl Cache {
     }
 
     /// Stores an entry if the budget has room. Eviction starts early enough that it usually has.
-    pub(crate) fn insert<T: Weigh>(self: &Arc<Self>, kind: Kind, key: &str, part: &Part<T>, now: u64) {
+    pub(crate) fn insert<T: Weigh>(
+        self: &Arc<Self>,
+        kind: Kind,
+        key: &str,
+        part: &Part<T>,
+        now: u64,
+    ) {
         if !self.holds_more_than(100) && part.0.weight() <= self.options.budget_bytes / 8 {
             self.table.insert(kind, key, part.0.clone(), now);
         }
@@ -131,7 +137,8 @@ impl Cache {
         let enough = || !self.holds_more_than(94);
         // Requests in progress may hold the rest, so this does not go on until it succeeds.
         for _ in (0..32).take_while(|_| !enough()) {
-            self.evictions.fetch_add(self.table.sweep(hand, self.clock(Instant::now()), enough), Relaxed);
+            self.evictions
+                .fetch_add(self.table.sweep(hand, self.clock(Instant::now()), enough), Relaxed);
         }
     }
 

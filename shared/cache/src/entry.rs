@@ -29,7 +29,7 @@ pub(crate) struct Entry<T: Weigh> {
     /// From when, on the cache's clock, a use should have it read again in the background.
     pub due: AtomicU64,
     pub expires: AtomicU64,
-    
+
     held_bytes: Arc<AtomicU64>,
 }
 
@@ -60,7 +60,7 @@ impl<T: Weigh> Part<T> {
     }
 }
 
-impl<T: Weigh>  Entry<T> {
+impl<T: Weigh> Entry<T> {
     /// Whether a reader at `position` may use the value at the time `now`.
     pub fn is_fresh(&self, ledger: &Ledger, position: u64, now: u64) -> bool {
         if now >= self.expires.load(Relaxed) {
@@ -89,7 +89,7 @@ impl<T: Weigh>  Entry<T> {
     }
 }
 
-impl<T: Weigh>  Drop for Entry<T> {
+impl<T: Weigh> Drop for Entry<T> {
     fn drop(&mut self) {
         self.held_bytes.fetch_sub(self.weight(), Relaxed);
     }
@@ -106,7 +106,7 @@ impl Deref for Tags {
     }
 }
 
-impl<T: Weigh>  Deref for Part<T> {
+impl<T: Weigh> Deref for Part<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -114,7 +114,7 @@ impl<T: Weigh>  Deref for Part<T> {
     }
 }
 
-impl<T: Weigh>  Clone for Part<T> {
+impl<T: Weigh> Clone for Part<T> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
     }

@@ -2,7 +2,7 @@
 //!
 //! A page holds its parts' tags, so a write never has to find the pages that show it.
 
-use std::{ sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use bytes::{Buf, BufMut, Bytes};
 use compact_str::CompactString;
@@ -11,16 +11,15 @@ use parking_lot::Mutex;
 
 use crate::{
     Cache, Part, Tag, View, Weigh,
-    table::Kind,
     entry::{Life, Tags},
     ledger::Mark,
+    table::Kind,
     view::Reads,
 };
 
 pub struct Memo<T: Weigh> {
     kind: Kind,
     building: Mutex<HashMap<CompactString, Turn<T>>>,
-    
 }
 
 /// Whose turn it is to build a page, and the last build, which the table may have had no room for.

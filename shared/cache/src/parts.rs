@@ -19,8 +19,8 @@ use tokio::{
 
 use crate::{
     Cache, Part, Tag, View, Weigh,
-    table::Kind,
     entry::{Life, Tags},
+    table::Kind,
 };
 
 pub struct Parts<V: Weigh>(Arc<Inner<V>>);

@@ -23,7 +23,7 @@ const SHARDS: usize = 512;
 const SAMPLE: usize = 2048;
 /// A sweep takes about this fraction of the entries from each shard that it visits.
 const SWEPT_PART: usize = 8;
-const AGES_FASTER: u64 = 4;
+const AGES_FASTER: u64 = 2;
 /// Uses closer together than this many milliseconds are not told apart, which spares a write.
 const GRAIN: u64 = 64;
 
@@ -33,10 +33,12 @@ pub(crate) type Kind = usize;
 pub(crate) type Erased = Arc<dyn Any + Send + Sync>;
 
 pub(crate) struct Table {
-    /// Each shard has one map for each kind.
-    shards: Box<[RwLock<Vec<HashMap<CompactString, Slot>>>]>,
+    shards: Box<[Shard]>,
     hasher: RandomState,
 }
+
+/// One map for each kind.
+type Shard = RwLock<Vec<HashMap<CompactString, Slot>>>;
 
 struct Slot {
     entry: Erased,
@@ -46,7 +48,10 @@ struct Slot {
 
 impl Table {
     pub fn new() -> Self {
-        Self { shards: (0..SHARDS).map(|_| RwLock::default()).collect(), hasher: RandomState::default() }
+        Self {
+            shards: (0..SHARDS).map(|_| RwLock::default()).collect(),
+            hasher: RandomState::default(),
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -71,7 +76,9 @@ impl Table {
         }
         match shard[kind].get_mut(key) {
             Some(slot) => Some(std::mem::replace(&mut slot.entry, entry)),
-            None => shard[kind].insert(key.into(), Slot { entry, used: (2 * now).into() }).map(|slot| slot.entry),
+            None => shard[kind]
+                .insert(key.into(), Slot { entry, used: (2 * now).into() })
+                .map(|slot| slot.entry),
         }
     }
 
@@ -83,7 +90,9 @@ impl Table {
             *hand = (*hand + 1) % SHARDS;
             let mut evicted = Vec::new();
             for map in self.shards[*hand].write().iter_mut() {
-                evicted.extend(map.extract_if(|_, slot| slot.idleness(now) >= cutoff && !slot.renew_if_held(now)));
+                evicted.extend(map.extract_if(|_, slot| {
+                    slot.idleness(now) >= cutoff && !slot.renew_if_held(now)
+                }));
                 if map.len() < map.capacity() / 4 {
                     map.shrink_to_fit();
                 }
@@ -97,7 +106,9 @@ impl Table {
     fn cutoff(&self, first: usize, now: u64) -> u64 {
         let mut sample = Vec::new();
         for shard in self.shards.iter().cycle().skip(first + 1).take(SHARDS) {
-            sample.extend(shard.read().iter().flat_map(HashMap::values).map(|slot| slot.idleness(now)));
+            sample.extend(
+                shard.read().iter().flat_map(HashMap::values).map(|slot| slot.idleness(now)),
+            );
             if sample.len() >= SAMPLE {
                 break;
             }
@@ -106,7 +117,7 @@ impl Table {
         sample.iter().rev().nth(sample.len() / SWEPT_PART).copied().unwrap_or(0)
     }
 
-    fn shard(&self, key: &str) -> &RwLock<Vec<HashMap<CompactString, Slot>>> {
+    fn shard(&self, key: &str) -> &Shard {
         &self.shards[self.hasher.hash_one(key) as usize % SHARDS]
     }
 }
@@ -135,7 +146,12 @@ mod tests {
         let table = Table::new();
         let keys = |group: &'static str| (0..100).map(move |number| format!("{group}{number}"));
         let left = |group| keys(group).filter(|key| table.get(0, key, None).is_some()).count();
-        for (group, inserted, used) in [("held", 0, None), ("idle", 0, Some(1000)), ("once", 9000, None), ("busy", 0, Some(8000))] {
+        for (group, inserted, used) in [
+            ("held", 0, None),
+            ("idle", 0, Some(1000)),
+            ("once", 8500, None),
+            ("busy", 0, Some(8000)),
+        ] {
             for key in keys(group) {
                 table.insert(0, &key, Arc::new(()), inserted);
                 table.get(0, &key, used);

@@ -11,8 +11,8 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::{
     Cache, Part, Tag, Weigh,
-    table::Kind,
     entry::{Entry, Life, Tags},
+    table::Kind,
 };
 
 pub struct View {
@@ -143,7 +143,9 @@ impl View {
     /// What is cached under a key, if this view may use it.
     pub(crate) fn fresh<T: Weigh>(&self, kind: Kind, key: &str) -> Option<Part<T>> {
         let (cache, position) = (self.cache(), self.position()?);
-        cache.get(kind, key, Some(self.now())).filter(|part| part.0.is_fresh(&cache.ledger, position, self.now()))
+        cache
+            .get(kind, key, Some(self.now()))
+            .filter(|part| part.0.is_fresh(&cache.ledger, position, self.now()))
     }
 
     pub(crate) fn count(&self, hits: usize, misses: usize) {
