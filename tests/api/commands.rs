@@ -143,3 +143,13 @@ async fn the_demo_ignores_configured_servers_and_runs_again() {
         }
     }
 }
+
+#[test]
+fn a_dry_run_makes_no_embedded_storage() {
+    let site = Site::new(BackEnd::Embedded);
+    site.write("users.csv", "ann,password,https://img.example/a.png\n");
+    let printed = site.run(&["import", "--users", "users.csv", "--dry-run"]);
+    let folder = &site.env["BRAID_DATA_DIR"];
+    assert!(printed.starts_with(&format!("Storage: embedded SQLite in {folder}")), "{printed}");
+    assert!(!std::path::Path::new(folder).exists());
+}

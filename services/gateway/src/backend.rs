@@ -1,6 +1,6 @@
 //! Chooses the stores that the settings name.
 
-use std::sync::Arc;
+use std::{path::Path, sync::Arc};
 
 use braid_accounts::{MySqlAccounts, ServerKey, SqliteAccounts};
 use braid_cache::{RedisLog, SqliteLog};
@@ -18,8 +18,27 @@ pub fn from_settings(settings: &Settings) -> anyhow::Result<Backend> {
     open(&storage, settings.key(&storage)?)
 }
 
-pub fn open(storage: &Storage, Key { secret, generated }: Key) -> anyhow::Result<Backend> {
+/// Opens storage for a dry run. Embedded storage that does not exist yet would be made by looking at
+/// it, so an empty stand-in in `scratch` takes its place.
+pub fn for_dry_run(settings: &Settings, scratch: &Path) -> anyhow::Result<Backend> {
+    match settings.storage()? {
+        Storage::Embedded { folder, namespace }
+            if !folder.read_dir().is_ok_and(|mut files| files.next().is_some()) =>
+        {
+            eprintln!("Storage: {}", Storage::Embedded { folder, namespace: namespace.clone() });
+            let stand_in = Storage::Embedded { folder: scratch.into(), namespace };
+            stores(&stand_in, settings.key(&stand_in)?)
+        }
+        _ => from_settings(settings),
+    }
+}
+
+pub fn open(storage: &Storage, key: Key) -> anyhow::Result<Backend> {
     eprintln!("Storage: {storage}");
+    stores(storage, key)
+}
+
+fn stores(storage: &Storage, Key { secret, generated }: Key) -> anyhow::Result<Backend> {
     let (key, embedded_secret) = (ServerKey::new(&secret), generated.then_some(secret));
     Ok(match storage {
         Storage::Embedded { folder, namespace } => Backend {

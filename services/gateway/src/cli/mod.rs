@@ -90,6 +90,10 @@ pub async fn run(arguments: Vec<OsString>) -> anyhow::Result<()> {
             })
             .await
         }
+        Command::Import { args, settings } if args.run.dry_run => {
+            let scratch = tempfile::tempdir()?;
+            braid_ingest::import(*args, backend::for_dry_run(&settings, scratch.path())?).await
+        }
         Command::Import { args, settings } => {
             braid_ingest::import(*args, backend::from_settings(&settings)?).await
         }
