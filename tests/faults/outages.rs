@@ -84,7 +84,11 @@ async fn the_rest_carries_on(world: &World, broken: Database, warm: &str) {
             assert_eq!(comments["comments"][0]["uid"], fan);
         }
         MongoDb => {
-            assert_eq!(answer(server, &format!("/v1/users/{fan}")).await["following_count"], 1);
+            let following = 1 + usize::from(fan < data::fan(data::STAR_FANS));
+            assert_eq!(
+                answer(server, &format!("/v1/users/{fan}")).await["following_count"],
+                following
+            );
         }
         Redis => {
             let started = Instant::now();
