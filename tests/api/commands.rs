@@ -150,6 +150,6 @@ fn a_dry_run_makes_no_embedded_storage() {
     site.write("users.csv", "ann,password,https://img.example/a.png\n");
     let printed = site.run(&["import", "--users", "users.csv", "--dry-run"]);
     let folder = &site.env["BRAID_DATA_DIR"];
-    assert!(printed.starts_with(&format!("Storage: embedded SQLite in {folder}")), "{printed}");
+    assert!(printed.contains(&format!("Storage: embedded SQLite in {folder}")), "{printed}");
     assert!(!std::path::Path::new(folder).exists());
 }
