@@ -1,14 +1,11 @@
 //! Adds accounts, one or thousands, under the key that the store is tied to.
 
 use braid_domain::UserKey;
+use braid_mysql::{change, error, repeated, select};
 use braid_store::StoreResult;
 use mysql_async::{Transaction, prelude::Queryable};
 
-use super::{
-    MySqlAccounts,
-    connect::error,
-    rows::{self, change, select},
-};
+use super::{MySqlAccounts, rows};
 use crate::{
     Account, State,
     columns::{PROFILE, RESERVED, check_key, tie_to_key},
@@ -104,7 +101,7 @@ impl MySqlAccounts {
                 "INSERT INTO {}_accounts ({PROFILE}, origin, password) VALUES {}
                  ON DUPLICATE KEY UPDATE state = state",
                 self.ns,
-                rows::repeated("(?,?,?,?,?,?,?)", batch.len())
+                repeated("(?,?,?,?,?,?,?)", batch.len())
             );
             let values: Vec<_> = batch.iter().flat_map(rows::values).collect();
             added += change(db, sql, values).await?;

@@ -1,27 +1,21 @@
 //! Accounts in MySQL.
 
 mod add;
-mod connect;
 mod rows;
 mod schema;
 
 use async_trait::async_trait;
 use braid_domain::UserKey;
+use braid_mysql::{ENGINE, change, error, select};
 use braid_store::{Namespace, Server, Store, StoreResult};
 use mysql_async::{Conn, Opts, Pool, Transaction, TxOpts, prelude::Queryable};
 
-use self::{
-    add::Reserved,
-    connect::error,
-    rows::{change, select},
-};
+use self::{add::Reserved, schema::SCHEMA};
 use crate::{
     Account, AccountStore, Credentials, Fingerprint, Password, Profile, ProfileChange, Purge,
     Session, TokenHash,
     columns::{ACTIVE, DELETED, EXPIRED_AT_ONCE, PROFILE, row_limit, start},
 };
-
-const ENGINE: &str = "MySQL";
 
 /// The account store on a MySQL server.
 pub struct MySqlAccounts {
@@ -33,7 +27,7 @@ pub struct MySqlAccounts {
 
 impl MySqlAccounts {
     pub fn new(server: &Server, fingerprint: Fingerprint) -> StoreResult<Self> {
-        let options = connect::options(server)?;
+        let options = braid_mysql::options(server)?;
         let pool = Pool::new(options.clone());
         Ok(Self { pool, options, ns: server.namespace.clone(), fingerprint })
     }
@@ -66,10 +60,7 @@ impl Store for MySqlAccounts {
 
     async fn prepare(&self) -> StoreResult<()> {
         let mut db = self.db().await?;
-        if !schema::is_current(&mut db, &self.ns).await? {
-            let own = Conn::new(self.options.clone()).await.map_err(error)?;
-            schema::migrate(own, &self.ns).await?;
-        }
+        SCHEMA.prepare(&mut db, &self.options, &self.ns).await?;
         self.is_tied(&mut db, "").await.map(drop)
     }
 
@@ -78,7 +69,10 @@ impl Store for MySqlAccounts {
     }
 
     async fn erase(&self) -> StoreResult<()> {
-        schema::erase(&mut self.db().await?, &self.ns).await
+        let ns = &self.ns;
+        let sql =
+            format!("DROP TABLE IF EXISTS {ns}_accounts, {ns}_sessions, {ns}_purges, {ns}_meta");
+        self.db().await?.query_drop(sql).await.map_err(error)
     }
 }
 
@@ -122,14 +116,14 @@ impl AccountStore for MySqlAccounts {
         Ok(self.add(vec![account], Reserved::Stays).await? > 0)
     }
 
-    async fn update(&self, user: UserKey, change: ProfileChange) -> StoreResult<()> {
+    async fn update(&self, user: UserKey, new: ProfileChange) -> StoreResult<()> {
         let sql = format!(
             "UPDATE {}_accounts SET avatar_url = COALESCE(?, avatar_url), bio = COALESCE(?, bio)
              WHERE user_key = ? AND state = {ACTIVE}",
             self.ns
         );
-        let params = (change.avatar_url, change.bio, user.as_str());
-        rows::change(&mut self.db().await?, sql, params).await.map(drop)
+        let params = (new.avatar_url, new.bio, user.as_str());
+        change(&mut self.db().await?, sql, params).await.map(drop)
     }
 
     async fn credentials(&self, user: UserKey) -> StoreResult<Option<Credentials>> {

@@ -1,54 +1,12 @@
-//! Runs statements, and turns rows and lists into values and back.
-//!
-//! A statement with a list is prepared once for each length, so lengths are powers of two.
+//! Turns accounts into rows and back.
 
 use braid_domain::{UserKey, UserName};
-use braid_store::{StoreError, StoreResult};
-use mysql_async::{
-    Params, Row, Value,
-    prelude::{FromRow, FromValue, Queryable},
-};
+use mysql_async::{Row, Value, prelude::FromValue};
 
-use super::connect::error;
 use crate::{Account, Origin, Password, Profile, State};
 
-const KEYS_AT_ONCE: usize = 2048;
-
-/// Runs a query, and reads each row with `read`.
-pub async fn select<R: FromRow, T>(
-    db: &mut impl Queryable,
-    sql: String,
-    params: impl Into<Params> + Send,
-    read: impl Fn(R) -> Option<T>,
-) -> StoreResult<Vec<T>> {
-    let rows: Vec<Row> = db.exec(sql, params).await.map_err(error)?;
-    rows.into_iter()
-        .map(|row| R::from_row_opt(row).ok().and_then(&read))
-        .collect::<Option<_>>()
-        .ok_or_else(|| StoreError::Failed("a stored row is damaged".into()))
-}
-
-/// Runs a statement, and gives how many rows it changed.
-pub async fn change(
-    db: &mut impl Queryable,
-    sql: String,
-    params: impl Into<Params> + Send,
-) -> StoreResult<u64> {
-    Ok(db.exec_iter(sql, params.into()).await.map_err(error)?.affected_rows())
-}
-
-/// Cuts keys into `IN` lists: the placeholders and the values, padded by repeating keys.
 pub fn key_lists(keys: &[&UserKey]) -> Vec<(String, Vec<Value>)> {
-    let list = |keys: &[&UserKey]| {
-        let length = keys.len().next_power_of_two();
-        let values = keys.iter().cycle().take(length).map(|key| key.as_str().into());
-        (repeated("?", length), values.collect())
-    };
-    keys.chunks(KEYS_AT_ONCE).map(list).collect()
-}
-
-pub fn repeated(placeholders: &str, times: usize) -> String {
-    vec![placeholders; times].join(",")
+    braid_mysql::in_lists(keys, |key| key.as_str().into())
 }
 
 pub fn values(Account { profile, origin, password }: &Account) -> [Value; 7] {

@@ -1,0 +1,11 @@
+//! What the stores on MySQL share: reaching it, its errors, statements and migrations.
+
+mod connect;
+mod schema;
+mod statements;
+
+pub use connect::{error, options};
+pub use schema::{Schema, lock};
+pub use statements::{change, in_lists, repeated, select};
+
+pub const ENGINE: &str = "MySQL";
