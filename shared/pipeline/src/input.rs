@@ -1,7 +1,7 @@
 //! Finds input files and turns their bytes into UTF-8.
 
 use std::fs::{self, File};
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,18 +9,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Context, Result, bail, ensure};
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use serde::{Deserialize, Serialize};
 
 use crate::{Lines, rejects};
 
 pub(crate) type Bytes = Box<dyn Read + Send>;
 
-/// A file, a pipe or standard input.
-#[derive(Clone, Debug)]
+/// A file or a part of one, a pipe or standard input.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Input {
     /// `None` for standard input.
     path: Option<PathBuf>,
     /// `None` for what can be read only once.
     size: Option<u64>,
+    /// Where a part starts in its file.
+    start: Option<u64>,
 }
 
 impl Input {
@@ -31,7 +34,7 @@ impl Input {
         for path in paths {
             let before = inputs.len();
             if path.as_os_str() == "-" {
-                inputs.push(Self { path: None, size: None });
+                inputs.push(Self { path: None, size: None, start: None });
             } else {
                 walk(path, &mut inputs)?;
             }
@@ -53,20 +56,56 @@ impl Input {
         self.size
     }
 
+    /// The same input for a process with another working directory.
+    pub fn absolute(self) -> io::Result<Self> {
+        Ok(Self { path: self.path.map(std::path::absolute).transpose()?, ..self })
+    }
+
+    /// Cuts a plain file of JSON objects between lines, into parts of about `bytes` that can be
+    /// read side by side. Any other input is one part.
+    pub fn split(&self, bytes: u64) -> Result<Vec<Self>> {
+        let (Some(path), Some(size)) = (&self.path, self.size) else {
+            return Ok(vec![self.clone()]);
+        };
+        let split = || -> io::Result<Vec<Self>> {
+            let mut file = BufReader::new(File::open(path)?);
+            // No compressed file starts like this, and nor does one in UTF-16.
+            if size <= bytes || !file.fill_buf()?.starts_with(b"{\"") {
+                return Ok(vec![self.clone()]);
+            }
+            let (mut parts, mut start) = (Vec::new(), 0);
+            while start < size {
+                let near = file.seek(SeekFrom::Start(start + bytes))?;
+                let end = size.min(near + file.skip_until(b'\n')? as u64);
+                parts.push(Self { size: Some(end - start), start: Some(start), ..self.clone() });
+                start = end;
+            }
+            Ok(parts)
+        };
+        split().with_context(|| format!("cannot read {}", self.name()))
+    }
+
     /// Opens the text. A byte-order mark wins over `encoding`, and bytes that should be UTF-8 pass
     /// through as they are, so that a damaged row is seen and not mended.
     pub fn open(&self, encoding: Option<&'static Encoding>) -> Result<Lines> {
         let open = || -> Result<Lines> {
-            let inner: Bytes = match &self.path {
-                Some(path) => Box::new(File::open(path)?),
-                None => Box::new(io::stdin()),
-            };
             let position = Arc::new(AtomicU64::new(0));
+            let counted = |inner| Box::new(Counted { inner, position: position.clone() });
+            let inner: Bytes = match (&self.path, self.start.zip(self.size)) {
+                (Some(path), Some((start, size))) => {
+                    let mut file = File::open(path)?;
+                    file.seek(SeekFrom::Start(start))?;
+                    let name = format!("{}, from byte {start}", self.name());
+                    return Ok(Lines::new(name, counted(Box::new(file.take(size))), position)?);
+                }
+                (Some(path), None) => Box::new(File::open(path)?),
+                (None, _) => Box::new(io::stdin()),
+            };
             let text = DecodeReaderBytesBuilder::new()
                 .encoding(encoding.filter(|&encoding| encoding != encoding_rs::UTF_8))
                 .bom_override(true)
                 .utf8_passthru(true)
-                .build(decompress(Box::new(Counted { inner, position: position.clone() }))?);
+                .build(decompress(counted(inner))?);
             Ok(Lines::new(self.name(), Box::new(text), position)?)
         };
         open().with_context(|| format!("cannot read {}", self.name()))
@@ -78,7 +117,7 @@ fn walk(path: &Path, inputs: &mut Vec<Input>) -> Result<()> {
     let metadata = fs::metadata(path).with_context(unreadable)?;
     if !metadata.is_dir() {
         let size = metadata.is_file().then_some(metadata.len());
-        inputs.push(Input { path: Some(path.into()), size });
+        inputs.push(Input { path: Some(path.into()), size, start: None });
         return Ok(());
     }
     let mut names = fs::read_dir(path)

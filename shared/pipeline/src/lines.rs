@@ -21,6 +21,7 @@ const BINARY: Reason = Reason::rejected(
     READ,
     "the line has a NUL byte (UTF-16 with no byte-order mark needs --encoding)",
 );
+pub(crate) const UNREADABLE: [Reason; 3] = [TOO_LONG, NOT_UTF8, BINARY];
 
 /// The lines of one input.
 pub struct Lines {
@@ -29,6 +30,8 @@ pub struct Lines {
     line_end: u8,
     longest: usize,
     count: u64,
+    /// The bytes at the start of `text`'s buffer that hold the last line, if it lay there whole.
+    lent: usize,
     buffer: Vec<u8>,
     ahead: VecDeque<Line>,
     position: Arc<AtomicU64>,
@@ -53,6 +56,7 @@ impl Lines {
             line_end: if only_cr { b'\r' } else { b'\n' },
             longest: MAX_LINE_BYTES,
             count: 0,
+            lent: 0,
             buffer: Vec::new(),
             ahead: VecDeque::new(),
             position,
@@ -85,26 +89,35 @@ impl Lines {
     }
 
     fn read(&mut self) -> Result<Option<Line>> {
-        let found = self.fill().with_context(|| {
-            format!(
-                "cannot read {} past line {}: is it cut short or damaged?",
-                self.name, self.count
-            )
-        })?;
+        let text = self.lend()?.map(|text| text.map(String::from));
+        Ok(text.map(|text| Line { number: self.count, text }))
+    }
+
+    /// The line after those read or peeked at, without copying it.
+    pub(crate) fn lend(&mut self) -> Result<Option<Result<&str, Reason>>> {
+        self.text.consume(self.lent);
+        self.lent = memchr::memchr(self.line_end, self.text.buffer()).map_or(0, |end| end + 1);
+        let found = self.lent > 0
+            || self.fill().with_context(|| {
+                format!(
+                    "cannot read {} past line {}: is it cut short or damaged?",
+                    self.name, self.count
+                )
+            })?;
         if !found {
             return Ok(None);
         }
         self.count += 1;
-        let bytes = self.buffer.strip_suffix(&[self.line_end]).unwrap_or(&self.buffer);
+        let bytes = if self.lent > 0 { &self.text.buffer()[..self.lent] } else { &self.buffer };
+        let bytes = bytes.strip_suffix(&[self.line_end]).unwrap_or(bytes);
         let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
-        let text = match str::from_utf8(bytes) {
+        Ok(Some(match simdutf8::basic::from_utf8(bytes) {
             _ if bytes.len() > self.longest => Err(TOO_LONG),
             _ if memchr::memchr(0, bytes).is_some() => Err(BINARY),
             // Files that were joined with `cat` have byte-order marks in the middle too.
-            Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
+            Ok(text) => Ok(text.trim_start_matches('\u{feff}')),
             Err(_) => Err(NOT_UTF8),
-        };
-        Ok(Some(Line { number: self.count, text }))
+        }))
     }
 
     /// Reads a line into the buffer, keeping only enough of an oversized one to tell.

@@ -62,7 +62,8 @@ fn share(text: &str) -> Result<f64, &'static str> {
     share.filter(|share| (0.0..=1.0).contains(share)).ok_or("give 0 to 1, or 0% to 100%")
 }
 
-fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+/// The encoding that a label such as `utf-16le` names.
+pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
     Encoding::for_label_no_replacement(label.as_bytes())
         .ok_or("give a name such as utf-16le, windows-1252 or shift_jis")
 }

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::{Reason, RunOptions};
 
 pub(crate) const DEFAULT_PREFIX: &str = "braid-rejects-";
-const MAX_LISTED: u64 = 100_000;
+pub(crate) const MAX_LISTED: u64 = 100_000;
 
 /// One JSON object for each rejected row, up to a cap.
 pub(crate) struct Rejects(Mutex<State>);
@@ -55,6 +55,11 @@ impl Rejects {
         } else {
             state.summary.unlisted += 1;
         }
+    }
+
+    /// Counts rejected rows whose lines were not kept, because there were too many to list.
+    pub fn pass_over(&self, rows: u64) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).summary.unlisted += rows;
     }
 
     pub fn close(&self) -> Summary {

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use crate::rejects::Summary;
 use crate::{Fate, Tally};
+
+/// How many files of one kind get a table each.
+const MOST_SHOWN: usize = 5;
 
 #[derive(Serialize)]
 pub(crate) struct Report {
@@ -15,6 +19,9 @@ pub(crate) struct Report {
     pub dry_run: bool,
     pub seconds: f64,
     pub files: Vec<FileReport>,
+    /// What is printed, in which many files of one kind are added up.
+    #[serde(skip)]
+    pub shown: Vec<FileReport>,
     /// What the job made besides the files' own rows.
     pub totals: BTreeMap<&'static str, u64>,
     pub rejects: Summary,
@@ -74,6 +81,14 @@ impl Losses {
 }
 
 impl FileReport {
+    pub fn to_show(tallies: &[Arc<Tally>]) -> Vec<Self> {
+        let of_kind = |tallies: &[Arc<Tally>]| match Tally::sum(tallies) {
+            Some(sum) if tallies.len() > MOST_SHOWN => vec![Self::new(&sum)],
+            _ => tallies.iter().map(|tally| Self::new(tally)).collect(),
+        };
+        tallies.chunk_by(|a, b| a.kind == b.kind).flat_map(of_kind).collect()
+    }
+
     pub fn new(tally: &Tally) -> Self {
         let details = tally.details();
         let (read, stored) = (tally.read(), tally.stored());
@@ -108,7 +123,7 @@ impl FileReport {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for file in &self.files {
+        for file in &self.shown {
             writeln!(f, "{file}")?;
         }
         for (name, count) in &self.totals {
@@ -145,14 +160,22 @@ impl fmt::Display for FileReport {
             }
         }
         writeln!(f, "{}", if self.cut_by_limit { " (cut by --limit)" } else { "" })?;
+        let column = |cell: &dyn fmt::Display| match filtered {
+            0 => String::new(),
+            _ => format!("{cell:>12}"),
+        };
+        let (step, middle) = ("step", column(&"filtered"));
+        let [rows_in, duplicates, rejected, rows_out] = ["in", "duplicates", "rejected", "out"];
         writeln!(
             f,
-            "  {:<12}{:>12}{:>12}{:>12}{:>12}",
-            "step", "in", "duplicates", "rejected", "out"
+            "  {step:<12}{rows_in:>12}{duplicates:>12}{rejected:>12}{middle}{rows_out:>12}"
         )?;
         for StepReport { step, rows_in, rows_out, losses, .. } in &self.steps {
-            let Losses { duplicates, rejected, .. } = losses;
-            writeln!(f, "  {step:<12}{rows_in:>12}{duplicates:>12}{rejected:>12}{rows_out:>12}")?;
+            let (Losses { duplicates, rejected, .. }, middle) = (losses, column(&losses.filtered));
+            writeln!(
+                f,
+                "  {step:<12}{rows_in:>12}{duplicates:>12}{rejected:>12}{middle}{rows_out:>12}"
+            )?;
         }
         for step in &self.steps {
             for ReasonReport { reason, rows, first_line } in &step.reasons {

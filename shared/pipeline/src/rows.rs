@@ -6,6 +6,12 @@ use anyhow::Result;
 
 use crate::{Lines, Meter, Tally};
 
+pub(crate) const BLANK: &str = "blank";
+
+pub(crate) fn is_blank(line: &str) -> bool {
+    line.trim_start().is_empty()
+}
+
 /// The rows of one input. It applies `--limit`, shows progress and rejects unreadable lines.
 pub struct Rows {
     pub lines: Lines,
@@ -23,10 +29,10 @@ impl Rows {
     ) -> Result<Option<(u64, String)>> {
         while let Some(line) = self.lines.next_line()? {
             let skipped = line.text.as_ref().ok().and_then(|text| {
-                if text.trim_start().is_empty() { Some("blank") } else { other(line.number, text) }
+                if is_blank(text) { Some(BLANK) } else { other(line.number, text) }
             });
             if let Some(kind) = skipped {
-                self.tally.skip_line(kind);
+                self.tally.skip_lines(kind, 1);
                 continue;
             }
             if self.tally.read() == self.limit {

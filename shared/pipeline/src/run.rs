@@ -123,6 +123,7 @@ impl Run {
             dry_run: self.options.dry_run,
             seconds: self.started.elapsed().as_secs_f64(),
             files: counters.files.iter().map(|tally| FileReport::new(tally)).collect(),
+            shown: FileReport::to_show(&counters.files),
             totals: counters.totals.clone(),
             rejects: self.rejects.close(),
         };

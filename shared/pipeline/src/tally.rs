@@ -17,11 +17,11 @@ pub struct Tally {
     pub(crate) kind: &'static str,
     pub(crate) file: String,
     pub(crate) steps: &'static [&'static str],
-    read: AtomicU64,
+    pub(crate) read: AtomicU64,
     stored: AtomicU64,
     cut: AtomicBool,
     details: Mutex<Details>,
-    rejects: Arc<Rejects>,
+    pub(crate) rejects: Arc<Rejects>,
     limit: RejectLimit,
 }
 
@@ -98,6 +98,11 @@ impl Tally {
         self.stored.load(Relaxed)
     }
 
+    pub fn rejected(&self) -> u64 {
+        let all = &self.details().dropped;
+        all.iter().filter(|dropped| dropped.reason.fate.is_rejected()).map(|it| it.rows).sum()
+    }
+
     /// Whether `--limit` left rows unread.
     pub fn is_cut(&self) -> bool {
         self.cut.load(Relaxed)
@@ -134,10 +139,9 @@ impl Tally {
 
     /// Fails if too many rows were rejected. `expected` says what such a file should hold.
     pub fn judge(&self, expected: &str) -> Result<()> {
-        let details = self.details();
+        let (all, details) = (self.rejected(), self.details());
         let rejected =
             || details.dropped.iter().filter(|dropped| dropped.reason.fate.is_rejected());
-        let all = rejected().map(|dropped| dropped.rows).sum();
         let faults = rejected().filter(|dropped| dropped.reason.fate == Fate::Rejected);
         let passed =
             self.limit.is_passed(self.read(), all, faults.map(|dropped| dropped.rows).sum());
@@ -156,8 +160,26 @@ impl Tally {
         }
     }
 
-    pub(crate) fn skip_line(&self, kind: &'static str) {
-        *self.details().skipped_lines.entry(kind).or_default() += 1;
+    /// The counters of several files of one kind, added up.
+    pub(crate) fn sum(tallies: &[Arc<Self>]) -> Option<Self> {
+        let Self { kind, steps, rejects, limit, .. } = &**tallies.first()?;
+        let name = format!("in {} files", tallies.len());
+        let sum = Self::new(kind, name, steps, rejects.clone(), *limit);
+        for tally in tallies {
+            sum.read.fetch_add(tally.read(), Relaxed);
+            sum.count_stored(tally.stored());
+            sum.cut.fetch_or(tally.is_cut(), Relaxed);
+            let Details { dropped, skipped_lines } = &*tally.details();
+            dropped.iter().for_each(|dropped| sum.add(dropped.reason, dropped.rows, None));
+            skipped_lines.iter().for_each(|(kind, &count)| sum.skip_lines(kind, count));
+        }
+        Some(sum)
+    }
+
+    pub(crate) fn skip_lines(&self, kind: &'static str, count: u64) {
+        if count > 0 {
+            *self.details().skipped_lines.entry(kind).or_default() += count;
+        }
     }
 
     pub(crate) fn mark_cut(&self) {
@@ -168,7 +190,7 @@ impl Tally {
         self.details.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn add(&self, reason: Reason, rows: u64, first_line: Option<u64>) {
+    pub(crate) fn add(&self, reason: Reason, rows: u64, first_line: Option<u64>) {
         let all = &mut self.details().dropped;
         match all.iter_mut().find(|dropped| dropped.reason == reason) {
             Some(dropped) => dropped.rows += rows,

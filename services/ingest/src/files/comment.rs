@@ -1,12 +1,10 @@
 //! The parse and normalise steps for one line of a posts file, in Braid's form or Reddit's.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use braid_domain::{MAX_SCORE, MAX_TIMESTAMP, Post, PostId, UserName, fold};
-use braid_pipeline::Reason;
-use serde::de::Visitor;
-use serde::{Deserialize, Deserializer};
+use braid_pipeline::{Reason, json_text as text};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::{NOBODY, user_name};
@@ -143,36 +141,6 @@ fn number(value: &RawValue) -> Option<f64> {
 
 fn optional(field: Field<'_>) -> Option<Cow<'_, str>> {
     field.map_or(Some("".into()), text)
-}
-
-fn text(value: &RawValue) -> Option<Cow<'_, str>> {
-    let inner = value.get().strip_prefix('"')?.strip_suffix('"')?;
-    if !inner.contains('\\') {
-        return Some(inner.into());
-    }
-    serde_json::Deserializer::from_str(value.get())
-        .deserialize_bytes(Unescaped)
-        .ok()
-        .map(Cow::Owned)
-}
-
-/// Reads a string whose escapes may hold half a surrogate pair, as text cut inside an emoji does.
-struct Unescaped;
-
-impl Visitor<'_> for Unescaped {
-    type Value = String;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a string")
-    }
-
-    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
-        // A half arrives as three invalid bytes, the first of which is 0xED.
-        let mended = bytes.utf8_chunks().flat_map(|chunk| {
-            [chunk.valid(), if chunk.invalid().starts_with(&[0xed]) { "\u{fffd}" } else { "" }]
-        });
-        Ok(str::from_utf8(bytes).map_or_else(|_| mended.collect(), String::from))
-    }
 }
 
 const fn fault(text: &'static str) -> Reason {
