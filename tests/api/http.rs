@@ -43,7 +43,11 @@ async fn reads_are_compressed_validated_and_timed(site: Site) {
     }
     assert_eq!(server.read("/healthz").await, json!({"alive": true}));
     let stores = &server.read("/readyz").await["stores"];
-    assert!(["accounts", "graph", "posts", "log"].iter().all(|role| stores[role]["up"] == true));
+    assert!(
+        ["accounts", "graph", "posts", "contacts", "log"]
+            .iter()
+            .all(|role| stores[role]["up"] == true)
+    );
     let metrics = server.get("/metrics").await.text();
     assert!(metrics.contains(r#"{method="POST",route="/v1/posts",status="201"} 3"#), "{metrics}");
 }

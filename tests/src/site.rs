@@ -80,7 +80,12 @@ impl Site {
 
     /// `braid` with these arguments, and no settings but the site's.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(binary());
+        self.command_of(&binary(), arguments)
+    }
+
+    /// The same for another of Braid's programs.
+    pub fn command_of(&self, program: &Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("BRAID_")) {
             command.env_remove(name);
         }
@@ -150,7 +155,8 @@ impl Drop for Storage {
         }
         let [mysql, neo4j, mongodb, redis] = URLS.map(|name| server(name, &self.namespace));
         let erase = async move {
-            let stores: [Box<dyn Store>; 4] = [
+            let stores: [Box<dyn Store>; 5] = [
+                Box::new(braid_recommend::MySqlContacts::new(&mysql)?),
                 Box::new(braid_accounts::MySqlAccounts::new(&mysql, [0; 32])?),
                 Box::new(braid_graph::Neo4jGraph::new(&neo4j)?),
                 Box::new(braid_posts::MongoPosts::new(&mongodb)?),

@@ -1,6 +1,8 @@
 //! One suite for each store trait, run against both SQLite and the real database.
+#![allow(clippy::unwrap_used)]
 
 mod accounts;
+mod contacts;
 mod graph;
 mod posts;
 

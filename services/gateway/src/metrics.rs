@@ -76,7 +76,7 @@ impl Metrics {
 struct Readings {
     cache: Arc<Cache>,
     actions: Arc<Actions>,
-    guards: [Arc<braid_store::Guard>; 4],
+    guards: Vec<Arc<braid_store::Guard>>,
 }
 
 impl Readings {

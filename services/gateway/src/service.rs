@@ -4,6 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use braid_actions::{Actions, Options};
 use braid_cache::{Cache, CacheOptions};
+use braid_recommend::Recommender;
 use braid_store::{Guard, GuardOptions, Guarded};
 use braid_timeline::{Reader, Stores};
 use tokio::runtime::Handle;
@@ -17,7 +18,8 @@ pub struct Service {
     pub cache: Arc<Cache>,
     pub reader: Arc<Reader>,
     pub actions: Arc<Actions>,
-    pub guards: [Arc<Guard>; 4],
+    pub recommender: Recommender,
+    pub guards: Vec<Arc<Guard>>,
 }
 
 pub struct Tuning {
@@ -29,7 +31,7 @@ pub struct Tuning {
 impl Service {
     /// Starts watching the stores. All their calls will run on the current runtime.
     pub fn start(
-        backend: Backend,
+        Backend { network: backend, contacts }: Backend,
         Tuning { cache_bytes, deadline, login_lifetime }: Tuning,
     ) -> Self {
         let options = GuardOptions { runtime: Handle::current(), deadline };
@@ -38,6 +40,7 @@ impl Service {
             graph: Guarded::watch("graph", backend.graph, options.clone()),
             posts: Guarded::watch("posts", backend.posts, options.clone()),
         };
+        let contacts = Guarded::watch("contacts", contacts, options.clone());
         let cache = Cache::new(
             backend.log,
             CacheOptions { budget_bytes: cache_bytes, lifetime: CACHE_LIFETIME, stores: options },
@@ -46,9 +49,11 @@ impl Service {
             stores.accounts.guard(),
             stores.graph.guard(),
             stores.posts.guard(),
+            contacts.guard(),
             cache.log_guard(),
         ]
-        .map(Arc::clone);
+        .map(Arc::clone)
+        .into();
         let etag_key = std::array::from_fn(|place| backend.key.sign(&[b"etag", &[place as u8]])[0]);
         let reader = Arc::new(Reader::new(stores, &cache, etag_key));
         let actions = Arc::new(Actions::new(
@@ -56,6 +61,6 @@ impl Service {
             cache.clone(),
             Options { key: backend.key, login_lifetime, deadline },
         ));
-        Self { cache, reader, actions, guards }
+        Self { recommender: Recommender::new(&contacts, &cache), cache, reader, actions, guards }
     }
 }

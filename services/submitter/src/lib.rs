@@ -7,4 +7,4 @@ mod check;
 mod generate;
 
 pub use check::{CheckArgs, check};
-pub use generate::{GenerateArgs, generate};
+pub use generate::{GenerateArgs, GenerateTweetsArgs, generate, generate_tweets};

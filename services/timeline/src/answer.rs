@@ -1,4 +1,4 @@
-//! A finished JSON answer: its bytes, their hash, and their compressed form.
+//! A finished answer: its bytes, their hash, and their compressed form.
 
 use std::{
     fs::File,
@@ -68,11 +68,16 @@ impl Content {
 }
 
 impl Reader {
+    /// An answer that was written elsewhere.
+    pub fn answer_of(&self, bytes: Vec<u8>) -> Answer {
+        self.digest.answer(bytes.into())
+    }
+
     /// An answer for this request alone.
     pub(crate) fn answer(&self, capacity: usize, write: impl FnOnce(&mut Json)) -> Answer {
         let mut json = Json::with_capacity(capacity);
         write(&mut json);
-        self.digest.answer(json.0.into())
+        self.answer_of(json.0)
     }
 
     /// An answer that will be kept, and so holds no spare room.

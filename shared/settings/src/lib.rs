@@ -80,6 +80,9 @@ pub struct ServeSettings {
     /// off removes the five task routes
     #[arg(long, env = "BRAID_TASK_ROUTES", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub task_routes: bool,
+    /// The first line of every answer of /twitter, such as name,id
+    #[arg(long, env = "BRAID_TEAM", value_name = "TEXT", default_value = "braid", value_parser = one_line)]
+    pub team: String,
     /// off leaves imported passwords unwrapped until their first login
     #[arg(long, env = "BRAID_PASSWORD_SWEEP", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub password_sweep: bool,
@@ -129,6 +132,10 @@ fn address(text: &str) -> Result<SocketAddr, String> {
     let mut found = std::net::ToSocketAddrs::to_socket_addrs(text)
         .map_err(|error| format!("{error}; give HOST:PORT"))?;
     found.next().ok_or_else(|| "the host has no address".into())
+}
+
+fn one_line(text: &str) -> Result<String, &'static str> {
+    if text.contains(['\n', '\r']) { Err("it must be one line") } else { Ok(text.into()) }
 }
 
 fn origin(text: &str) -> Result<String, &'static str> {

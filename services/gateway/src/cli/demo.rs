@@ -4,15 +4,12 @@ use std::path::Path;
 
 use anyhow::Context;
 use braid_domain::UserKey;
-use braid_ingest::ImportArgs;
+use braid_ingest::{ImportArgs, Target};
 use braid_settings::{Key, LogLevel, ServeSettings, Settings, Storage};
 use braid_submitter::GenerateArgs;
 use clap::Args;
 
-use crate::{
-    backend::{self, Backend},
-    server,
-};
+use crate::{backend, server};
 
 #[derive(Args)]
 pub struct Demo {
@@ -40,12 +37,12 @@ impl Demo {
                 ["users.csv", "links.csv", "posts.json"].map(|name| vec![files.join(name)]);
             braid_ingest::import(
                 ImportArgs { users, links, posts, ..ImportArgs::default() },
-                backend.clone(),
+                backend.network.clone(),
             )
             .await?;
             std::fs::write(&loaded, "")?;
         }
-        let login = working_login(&backend, &files.join("users.csv")).await?;
+        let login = working_login(&backend.network, &files.join("users.csv")).await?;
         if self.serving.log == LogLevel::Info {
             self.serving.log = LogLevel::Warn;
         }
@@ -57,7 +54,7 @@ impl Demo {
 }
 
 /// The best connected of the generated users, among those whose password is still the generated one.
-async fn working_login(backend: &Backend, users: &Path) -> anyhow::Result<String> {
+async fn working_login(backend: &Target, users: &Path) -> anyhow::Result<String> {
     let text = std::fs::read_to_string(users)
         .with_context(|| format!("cannot read {}", users.display()))?;
     let rows: Vec<_> = text

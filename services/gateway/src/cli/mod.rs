@@ -7,7 +7,7 @@ use std::ffi::OsString;
 
 use braid_ingest::{ExportArgs, ImportArgs};
 use braid_settings::{ServeSettings, Settings};
-use braid_submitter::{CheckArgs, GenerateArgs};
+use braid_submitter::{CheckArgs, GenerateArgs, GenerateTweetsArgs};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::{backend, server};
@@ -50,7 +50,7 @@ enum Command {
         #[command(flatten)]
         settings: Settings,
     },
-    /// Write everything that is stored, for `braid import --from`
+    /// Write all accounts, follows and comments, for `braid import --from`
     #[command(after_help = "Example:\n  braid export --out backup")]
     Export {
         #[command(flatten)]
@@ -61,8 +61,13 @@ enum Command {
     /// Write a seeded data set: users.csv, links.csv and posts.json
     #[command(after_help = "Example:\n  braid generate --users 100000 --out data --seed 7")]
     Generate(GenerateArgs),
+    /// Write a seeded tweet archive, for braid-etl
+    #[command(after_help = "Example:\n  braid generate-tweets --lines 100000 --out archive")]
+    GenerateTweets(GenerateTweetsArgs),
     /// Grade a running server against answers worked out from the files
-    #[command(after_help = "Example:\n  braid check --url http://127.0.0.1:8080 --data data")]
+    #[command(after_help = "Examples:
+  braid check --url http://127.0.0.1:8080 --data data
+  braid check --url http://127.0.0.1:8080 --tweets archive/tweets --popular-hashtags archive/popular-hashtags.txt")]
     Check(CheckArgs),
     /// Set a password, delete an account or remove a post
     #[command(
@@ -92,15 +97,17 @@ pub async fn run(arguments: Vec<OsString>) -> anyhow::Result<()> {
         }
         Command::Import { args, settings } if args.run.dry_run => {
             let scratch = tempfile::tempdir()?;
-            braid_ingest::import(*args, backend::for_dry_run(&settings, scratch.path())?).await
+            braid_ingest::import(*args, backend::for_dry_run(&settings, scratch.path())?.network)
+                .await
         }
         Command::Import { args, settings } => {
-            braid_ingest::import(*args, backend::from_settings(&settings)?).await
+            braid_ingest::import(*args, backend::from_settings(&settings)?.network).await
         }
         Command::Export { args, settings } => {
-            braid_ingest::export(args, backend::from_settings(&settings)?).await
+            braid_ingest::export(args, backend::from_settings(&settings)?.network).await
         }
         Command::Generate(args) => braid_submitter::generate(&args),
+        Command::GenerateTweets(args) => braid_submitter::generate_tweets(&args),
         Command::Check(args) => braid_submitter::check(&args).await,
         Command::Admin(admin) => admin.run().await,
         Command::Completions { shell } => {

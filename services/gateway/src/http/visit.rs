@@ -19,7 +19,7 @@ use percent_encoding::percent_decode;
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Problem, Worker};
+use super::{Problem, Shared, Worker};
 
 /// The longest post, with every character escaped as a surrogate pair, fits.
 const MOST_BODY_BYTES: usize = 128 << 10;
@@ -89,6 +89,10 @@ impl Visit {
         &self.worker.shared.service.actions
     }
 
+    pub fn shared(&self) -> &Shared {
+        &self.worker.shared
+    }
+
     /// For a request that sends a whole list or waits its turn to hash a password.
     pub fn unhurried(mut self) -> Self {
         self.view.take_time();
@@ -122,6 +126,11 @@ impl Visit {
             }
             value => percent_decode(value.as_bytes()).into(),
         }
+    }
+
+    /// As [`Self::parameter`], but as text.
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8_lossy(&self.parameter(name)).into_owned()
     }
 
     /// The one variable part of the path.

@@ -9,6 +9,7 @@ mod paging;
 mod posts;
 mod schemas;
 mod tasks;
+mod twitter;
 mod users;
 
 use std::sync::LazyLock;
@@ -44,6 +45,7 @@ routes! {
     accounts::{register, log_in, log_out, me, update_me, delete_me, change_password},
     users::{search, user, followers, following, follow, unfollow, blocks, block, unblock, suggestions},
     posts::{timeline, user_posts, community_posts, replies, create_post, get_post, edit_post, delete_post, vote},
+    twitter::{twitter, recommendations},
     operations::{healthz, readyz, metrics},
 }
 

@@ -22,7 +22,7 @@ pub struct Health {
 #[derive(Serialize, ToSchema)]
 pub struct Readiness {
     ready: bool,
-    /// By role: `accounts`, `graph`, `posts` and `log`.
+    /// By role: `accounts`, `graph`, `posts`, `contacts` and `log`.
     stores: BTreeMap<&'static str, StoreState>,
 }
 

@@ -1,15 +1,16 @@
 //! The shapes of answers, for the API description. The timeline crate writes the answers themselves,
 //! and the tests hold them to these shapes.
-#![expect(dead_code, reason = "these types are only described, never made")]
+#![expect(dead_code, reason = "most of these types are only described, never made")]
 
+use serde::Serialize;
 use utoipa::ToSchema;
 
-#[derive(ToSchema)]
+#[derive(Serialize, ToSchema)]
 pub struct Page<T: ToSchema> {
-    items: Vec<T>,
+    pub items: Vec<T>,
     /// Send it as `cursor` for the next page. It is null only at the end.
     #[schema(required)]
-    next_cursor: Option<String>,
+    pub next_cursor: Option<String>,
 }
 
 #[derive(ToSchema)]

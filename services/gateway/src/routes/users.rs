@@ -12,15 +12,8 @@ use crate::http::{Reply, Visit};
 /// Find users by the start of their name
 #[utoipa::path(get, path = "/v1/users", params(("q" = Option<String>, Query), PageQuery), responses((status = 200, body = Page<ListedUser>)))]
 pub async fn search(visit: Visit) -> Reply {
-    let (start, query) = (visit.parameter("q"), visit.query::<PageQuery>()?);
-    visit
-        .send(
-            visit
-                .reader()
-                .search(&visit.view, &String::from_utf8_lossy(&start), query.paging()?)
-                .await?,
-        )
-        .await
+    let (start, query) = (visit.text("q"), visit.query::<PageQuery>()?);
+    visit.send(visit.reader().search(&visit.view, &start, query.paging()?).await?).await
 }
 
 /// A user

@@ -9,6 +9,9 @@ use serde_json::{Value, json};
 use super::answers::{Answers, TOP_USER_FOLLOWERS};
 use super::files::User;
 
+/// The `task` of a request for `/twitter`, whose `body` is the text after the first line.
+pub const TWITTER: u8 = 6;
+
 /// A login costs the server a password hash, so few are tried.
 const LOGINS: usize = 12;
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use reqwest::{Client, Response, StatusCode, Url, header, redirect};
 use serde_json::Value;
 
-use super::cases::Case;
+use super::cases::{Case, TWITTER};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const SHOWN_CHARACTERS: usize = 120;
@@ -36,7 +36,7 @@ impl Grader {
     /// The first difference, if any. A server that does not answer at all is an error.
     pub async fn difference(&self, case: &Case) -> Result<Option<String>> {
         let response = self.ask(case.task, &case.query).await?;
-        if let Some(difference) = head_difference(case, &response) {
+        if let Some(difference) = head_difference(case, &response, "application/json") {
             return Ok(Some(difference));
         }
         let Ok(body) = response.json::<Value>().await else {
@@ -48,22 +48,39 @@ impl Grader {
         }))
     }
 
+    /// As [`Self::difference`], for `/twitter`. With no `team`, any first line will do.
+    pub async fn text_difference(&self, case: &Case, team: Option<&str>) -> Result<Option<String>> {
+        let response = self.ask(case.task, &case.query).await?;
+        if let Some(difference) = head_difference(case, &response, "text/plain") {
+            return Ok(Some(difference));
+        }
+        let Ok(Ok(got)) = response.bytes().await.map(|bytes| String::from_utf8(bytes.into()))
+        else {
+            return Ok(Some("the body is not whole UTF-8".into()));
+        };
+        let first = team.or(got.split('\n').next()).unwrap_or_default();
+        let expected = format!("{first}\n{}", case.body.as_str().unwrap_or_default());
+        let [expected, got] = [&expected, &got].map(|text| text.split('\n').collect::<Value>());
+        Ok(body_difference("lines".into(), Some(&expected), Some(&got)))
+    }
+
     async fn ask(&self, task: u8, query: &[(&str, String)]) -> Result<Response> {
-        let request = self.client.get(format!("{}/MiniSite/task{task}", self.base)).query(query);
+        let path = if task == TWITTER { "twitter".into() } else { format!("MiniSite/task{task}") };
+        let request = self.client.get(format!("{}/{path}", self.base)).query(query);
         let sent = request.header(header::ACCEPT, "text/plain").send().await;
         sent.map_err(reqwest::Error::without_url).context("the server at --url did not answer")
     }
 }
 
-fn head_difference(case: &Case, response: &Response) -> Option<String> {
+fn head_difference(case: &Case, response: &Response, wanted: &str) -> Option<String> {
     let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
     if response.status() != StatusCode::OK {
         return Some(format!("expected status 200, got {}", response.status()));
     }
     let media_type = header("content-type").and_then(|value| value.split(';').next());
     let media_type = media_type.unwrap_or("no content type").trim();
-    if !media_type.eq_ignore_ascii_case("application/json") {
-        return Some(format!("expected application/json, got {media_type}"));
+    if !media_type.eq_ignore_ascii_case(wanted) {
+        return Some(format!("expected {wanted}, got {media_type}"));
     }
     let (expected, got) = (case.cache_hit?.to_string(), header("cachehit").unwrap_or("none"));
     (got != expected).then(|| format!("expected the header CacheHit: {expected}, got {got}"))

@@ -1,4 +1,5 @@
-//! `braid check`: grades a running server against answers worked out from the three files.
+//! `braid check`: grades a running server against answers worked out from the three files, or
+//! from a tweet archive.
 //!
 //! The files are streamed several times. Choosing the extreme users takes three counters per
 //! user; after that only what the chosen users' answers hold is kept.
@@ -10,8 +11,9 @@ mod grade;
 mod sample;
 #[cfg(test)]
 mod tests;
+mod twitter;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rand::SeedableRng;
@@ -19,7 +21,7 @@ use rand::rngs::StdRng;
 use reqwest::Url;
 
 use answers::Answers;
-use cases::Case;
+use cases::{Case, TWITTER};
 use files::Files;
 use grade::Grader;
 
@@ -30,10 +32,12 @@ pub struct CheckArgs {
     #[arg(long)]
     pub url: Url,
     /// Folder with the users.csv, links.csv and posts.json that the server was loaded from
-    #[arg(long, value_name = "DIR")]
-    pub data: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "tweets")]
+    pub data: Option<PathBuf>,
+    #[command(flatten)]
+    pub archive: twitter::Archive,
     /// Grade only this task
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=5))]
+    #[arg(long, value_name = "N", requires = "data", value_parser = clap::value_parser!(u8).range(1..=5))]
     pub task: Option<u8>,
     /// How many ordinary users to try, besides the extreme ones
     #[arg(long, value_name = "N", default_value_t = 100)]
@@ -41,7 +45,7 @@ pub struct CheckArgs {
     /// Repeat an earlier run's choice of users [default: a new choice]
     #[arg(long, value_name = "S")]
     pub seed: Option<u64>,
-    /// Also write the expected answers of tasks 2 to 5 to this file, as JSON
+    /// Also write the expected answers of all but task 1 to this file, as JSON
     #[arg(long, value_name = "FILE")]
     pub save_answers: Option<PathBuf>,
 }
@@ -53,7 +57,7 @@ pub async fn check(args: &CheckArgs) -> Result<()> {
     let grader = Grader::new(&args.url)?;
     grader.reach().await?;
     let seed = args.seed.unwrap_or_else(|| rand::random::<u32>().into());
-    println!("Working out the answers from {} (--seed {seed})", args.data.display());
+    println!("Working out the answers (--seed {seed})");
     let owned = args.clone();
     let cases = tokio::task::spawn_blocking(move || prepare(&owned, seed)).await??;
 
@@ -61,12 +65,17 @@ pub async fn check(args: &CheckArgs) -> Result<()> {
     for cases in cases.chunk_by(|a, b| a.task == b.task) {
         let mut differences = Vec::new();
         for case in cases {
-            if let Some(difference) = grader.difference(case).await? {
+            let difference = match case.task {
+                TWITTER => grader.text_difference(case, args.archive.team.as_deref()).await?,
+                _ => grader.difference(case).await?,
+            };
+            if let Some(difference) = difference {
                 differences.push(format!("{}: {difference}", case.label));
             }
         }
         let (task, asked, right) = (cases[0].task, cases.len(), cases.len() - differences.len());
-        println!("Task {task}: {}% ({right} of {asked})", right * 100 / asked);
+        let name = if task == TWITTER { "/twitter".into() } else { format!("Task {task}") };
+        println!("{name}: {}% ({right} of {asked})", right * 100 / asked);
         if let Some(first) = differences.first() {
             println!("  First difference, for {first}");
         }
@@ -79,8 +88,24 @@ pub async fn check(args: &CheckArgs) -> Result<()> {
 /// Every request to make, in task order, with its right answer.
 fn prepare(args: &CheckArgs, seed: u64) -> Result<Vec<Case>> {
     let dice = &mut StdRng::seed_from_u64(seed);
+    let mut all = Vec::new();
+    if let Some(folder) = &args.data {
+        all.extend(task_cases(args, folder, dice)?);
+    }
+    if !args.archive.tweets.is_empty() {
+        all.extend(twitter::cases(&args.archive, args.sample, dice)?);
+    }
+    if let Some(path) = &args.save_answers {
+        let without_passwords: Vec<_> = all.iter().filter(|case| case.task != 1).collect();
+        std::fs::write(path, serde_json::to_vec(&without_passwords)?)
+            .with_context(|| format!("could not write {}", path.display()))?;
+    }
+    Ok(all)
+}
+
+fn task_cases(args: &CheckArgs, folder: &Path, dice: &mut StdRng) -> Result<Vec<Case>> {
     let tasks = args.task.map_or(1..=5, |task| task..=task);
-    let files = Files { folder: args.data.clone(), with_comments: *tasks.end() >= 3 };
+    let files = Files { folder: folder.into(), with_comments: *tasks.end() >= 3 };
     let users = sample::choose(&files, args.sample, dice)?;
     let ids = cases::ids(&users);
     let answers = Answers::work_out(&files, &ids)?;
@@ -91,11 +116,6 @@ fn prepare(args: &CheckArgs, seed: u64) -> Result<Vec<Case>> {
             1 => all.extend(cases::logins(&users, dice)),
             _ => all.extend(ids.iter().map(|id| cases::page(task, id, &answers))),
         }
-    }
-    if let Some(path) = &args.save_answers {
-        let without_passwords: Vec<_> = all.iter().filter(|case| case.task != 1).collect();
-        std::fs::write(path, serde_json::to_vec(&without_passwords)?)
-            .with_context(|| format!("could not write {}", path.display()))?;
     }
     Ok(all)
 }

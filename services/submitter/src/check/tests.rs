@@ -177,7 +177,16 @@ async fn serve(from: &'static str, to: &'static str) -> Url {
 async fn grade_task_5(url: Url) -> Result<()> {
     let (_folder, files) = data("abe,Secret,a.png\n", "", &[]);
     let data = files.folder;
-    check(&CheckArgs { url, data, task: Some(5), sample: 5, seed: None, save_answers: None }).await
+    check(&CheckArgs {
+        url,
+        data: Some(data),
+        archive: Default::default(),
+        task: Some(5),
+        sample: 5,
+        seed: None,
+        save_answers: None,
+    })
+    .await
 }
 
 #[tokio::test]

@@ -9,6 +9,7 @@ mod prose;
 mod skew;
 #[cfg(test)]
 mod tests;
+mod tweets;
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
@@ -19,6 +20,7 @@ use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 
 use people::People;
+pub use tweets::{GenerateTweetsArgs, generate_tweets};
 
 /// A named algorithm, so that a seed means the same files on every platform.
 type Dice = Xoshiro256PlusPlus;
