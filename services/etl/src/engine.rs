@@ -1,0 +1,166 @@
+//! Runs queries, here or on a cluster, over tables that are Parquet files in a work folder.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use ballista::prelude::{SessionConfigExt, SessionContextExt};
+use datafusion::arrow::array::AsArray;
+use datafusion::arrow::datatypes::UInt64Type;
+use datafusion::dataframe::DataFrameWriteOptions;
+use datafusion::execution::SessionStateBuilder;
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::prelude::{DataFrame, ParquetReadOptions, SessionConfig, SessionContext};
+use tempfile::TempDir;
+use url::Url;
+
+use crate::{cluster, scan, tables::GROUP_ROWS};
+
+/// With less than this for each partition, a sort has no room to merge what it has spilled.
+const MIB_PER_PARTITION: usize = 64;
+const CLUSTER_PARTITIONS: usize = 16;
+
+/// Where and in how much room the job runs.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Engine")]
+pub struct EngineArgs {
+    /// Run on the cluster with this scheduler, such as df://10.0.0.5:50050 [default: in this process]
+    #[arg(long, value_name = "URL", value_parser = cluster::address)]
+    pub scheduler: Option<cluster::Address>,
+    /// Where the tables between steps go. A cluster's machines must all see it at this path
+    /// [default: the temporary folder]
+    #[arg(long, value_name = "DIR")]
+    work_dir: Option<PathBuf>,
+    #[command(flatten)]
+    memory: Memory,
+    /// How many pieces each step is cut into [default: one for each core, or 16 on a cluster]
+    #[arg(long, value_name = "N")]
+    partitions: Option<NonZeroUsize>,
+}
+
+#[derive(clap::Args)]
+pub struct Memory {
+    /// The memory for this process's sorts, joins and counts, past which they spill to disk
+    #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(MIB_PER_PARTITION as i64..))]
+    memory_mib: u32,
+}
+
+impl Memory {
+    pub fn bytes(&self) -> usize {
+        (self.memory_mib as usize) << 20
+    }
+
+    /// One for each core, or as many as there is memory for.
+    pub fn partitions(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        cores.min(self.memory_mib as usize / MIB_PER_PARTITION)
+    }
+}
+
+pub struct Engine {
+    session: SessionContext,
+    folder: TempDir,
+}
+
+impl Engine {
+    pub async fn start(args: &EngineArgs) -> Result<Self> {
+        let folder = work_folder(args.work_dir.as_deref())?;
+        let runtime = RuntimeEnvBuilder::new()
+            .with_memory_pool(Arc::new(FairSpillPool::new(args.memory.bytes())))
+            .with_temp_file_path(folder.path())
+            .with_max_temp_directory_size(u64::MAX);
+        let (config, partitions) = match args.scheduler {
+            Some(_) => (SessionConfig::new_with_ballista(), CLUSTER_PARTITIONS),
+            None => (SessionConfig::new(), args.memory.partitions()),
+        };
+        let state = SessionStateBuilder::new_with_default_features()
+            .with_config(configure(config, args.partitions.map_or(partitions, usize::from)))
+            .with_runtime_env(runtime.build_arc()?)
+            .build();
+        let session = match &args.scheduler {
+            Some(scheduler) => {
+                scheduler.reach().await?;
+                SessionContext::remote_with_state(&format!("df://{scheduler}"), state).await?
+            }
+            None => SessionContext::new_with_state(state),
+        };
+        session.register_udf(scan::function());
+        Ok(Self { session, folder })
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The one file of a table.
+    pub fn file(&self, table: &str) -> PathBuf {
+        self.path(&format!("{table}.parquet"))
+    }
+
+    /// Names a file, or a folder of them, for queries.
+    pub async fn register(&self, table: &str, path: &Path) -> Result<()> {
+        Ok(self.session.register_parquet(table, url(path)?, ParquetReadOptions::new()).await?)
+    }
+
+    pub async fn query(&self, sql: &str) -> Result<DataFrame> {
+        Ok(self.session.sql(sql).await?)
+    }
+
+    /// Keeps a query's result as a table, and gives its number of rows.
+    pub async fn make(&self, table: &str, sql: &str) -> Result<u64> {
+        let (file, options) =
+            (self.file(table), DataFrameWriteOptions::new().with_single_file_output(true));
+        let parquet = self.session.copied_table_options().parquet;
+        let counts =
+            self.query(sql).await?.write_parquet(&url(&file)?, options, Some(parquet)).await?;
+        self.register(table, &file).await?;
+        Ok(counts
+            .iter()
+            .flat_map(|batch| batch.column(0).as_primitive::<UInt64Type>())
+            .flatten()
+            .sum())
+    }
+}
+
+/// A new folder that only its owner can read, and that goes when it is dropped.
+pub fn work_folder(parent: Option<&Path>) -> Result<TempDir> {
+    let parent = parent.map_or_else(std::env::temp_dir, Into::into);
+    let make = || {
+        std::fs::create_dir_all(&parent)?;
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        tempfile::Builder::new()
+            .prefix("braid-etl-")
+            .permissions(private)
+            .tempdir_in(parent.canonicalize()?)
+    };
+    make().with_context(|| {
+        format!("cannot work in {}; --work-dir names another folder", parent.display())
+    })
+}
+
+fn configure(mut config: SessionConfig, partitions: usize) -> SessionConfig {
+    let options = config.options_mut();
+    // Hash joins cannot spill.
+    options.optimizer.prefer_hash_join = false;
+    // It would gather the few rows of `parts` into one batch, for one task.
+    options.optimizer.enable_round_robin_repartition = false;
+    // A slice of string views keeps all their text alive, and is spilled with all of it.
+    options.sql_parser.map_string_types_to_utf8view = false;
+    let parquet = &mut options.execution.parquet;
+    parquet.schema_force_view_types = false;
+    // These files are read once or twice, and whole.
+    parquet.compression = Some("uncompressed".into());
+    parquet.dictionary_enabled = Some(false);
+    parquet.statistics_enabled = Some("none".into());
+    parquet.max_row_group_size = GROUP_ROWS;
+    config.with_target_partitions(partitions).with_batch_size(4096)
+}
+
+/// As a URL, a path's `*` or `[` is not taken for a pattern.
+fn url(path: &Path) -> Result<String> {
+    let url =
+        if path.is_dir() { Url::from_directory_path(path) } else { Url::from_file_path(path) };
+    Ok(url.ok().context("the work folder has no absolute path")?.into())
+}

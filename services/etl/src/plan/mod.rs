@@ -1,0 +1,50 @@
+//! The plan: each step is a query that makes one table from earlier ones.
+//!
+//! DataFusion works a subquery out again for every use, so whatever is used twice is a step.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+pub struct Step {
+    pub table: &'static str,
+    pub sql: &'static str,
+}
+
+macro_rules! steps {
+    ($($table:literal),+) => {
+        &[$(Step { table: $table, sql: include_str!(concat!($table, ".sql")) }),+]
+    };
+}
+
+pub const STEPS: &[Step] =
+    steps!["tweets", "profiles", "hashtag_uses", "contact_tweets", "pairs", "scores", "contacts"];
+
+/// The tables that a load is made from.
+pub const FINISHED: [&str; 2] = ["contacts", "contact_tweets"];
+pub const RECORDS: Step = Step { table: "records", sql: include_str!("records.sql") };
+
+/// The steps as they ran, for `--plan`.
+#[derive(Default)]
+pub struct Journal {
+    rows: Vec<(&'static str, u64)>,
+    pub text: String,
+}
+
+impl Journal {
+    /// Notes the size of a table that no step makes.
+    pub fn given(&mut self, table: &'static str, rows: u64) {
+        self.rows.push((table, rows));
+    }
+
+    pub fn ran(&mut self, Step { table, sql }: &Step, rows: u64, time: Duration) {
+        let words: Vec<_> = sql.split([' ', '\n', '(', ')']).collect();
+        let is_read =
+            |table| words.windows(2).any(|it| matches!(it[0], "FROM" | "JOIN") && it[1] == table);
+        let inputs = self.rows.iter().filter(|&&(table, _)| is_read(table));
+        let inputs: Vec<_> = inputs.map(|(table, rows)| format!("{rows} {table}")).collect();
+        let (inputs, seconds) = (inputs.join(", "), time.as_secs_f64());
+        let _ = writeln!(self.text, "{table}: {inputs} in, {rows} out, {seconds:.2} s");
+        self.text.extend(sql.lines().flat_map(|line| ["    ", line, "\n"]));
+        self.given(table, rows);
+    }
+}

@@ -1,0 +1,8 @@
+//! `braid-etl` and `braid serve` together, as users run them.
+#![allow(clippy::unwrap_used)]
+
+mod cluster;
+mod files;
+mod fixture;
+mod loads;
+mod rules;
