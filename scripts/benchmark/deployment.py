@@ -1,71 +1,18 @@
-"""Braid with storage of its own and one data set: the real four databases, or embedded."""
+"""A site with one generated social network."""
 
 import json
-import os
-import shutil
-import subprocess
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
 
-from .client import Client, Request
 from .dataset import Dataset
-from .options import CHECKOUT
-from .processes import Command, Server, serving, timed
-from .results import Figure, Void, say
-
-DATABASES = ("mysql", "neo4j", "mongodb", "redis")
+from .processes import Command, timed
+from .results import Figure, say
+from .site import Site
 
 
-class Deployment:
-    """Everything lives in `folder`, which `empty` deletes."""
-
+class Deployment(Site):
     def __init__(self, options: Namespace, data: Dataset, name: str) -> None:
-        self.options, self.data = options, data
-        self.braid: Path = options.braid
-        self.embedded = name == "embedded"
-        self.folder = data.folder.with_name(name)
-        self.imported = self.folder / "imported"
-        self.answers = self.folder / "answers.json"
-        # The caller's own settings could point at real data, or change what is measured.
-        self.env = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith("BRAID_")
-            or name == "BRAID_TOOLS_DIR"
-            or (name.startswith("BRAID_STACK_") and name.endswith("_MIB"))
-        }
-        self.env |= dict(options.set) | {
-            "BRAID_STACK_DIR": str(self.folder / "stack"),
-            "BRAID_STACK_PORT": str(options.port),
-            "BRAID_DATA_DIR": str(self.folder / "sqlite"),
-        }
-
-    @contextmanager
-    def up(self, *, fresh: bool, keep: bool = False) -> Iterator[None]:
-        """Start the databases: empty ones if `fresh`, or if an import was cut short."""
-        if fresh or not self.imported.exists():
-            self.empty()
-        self.folder.mkdir(mode=0o700, exist_ok=True)
-        try:
-            if not self.embedded:
-                self.stack("up")
-                script = 'eval "$("$0" env)" && env -0'
-                listing = self.output(["bash", "-c", script, CHECKOUT / "scripts/stack"])
-                self.env = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
-            yield
-        finally:
-            if not keep:
-                self.stack("down")
-
-    def empty(self) -> None:
-        if self.folder.exists():
-            self.stack("down")
-            shutil.rmtree(self.folder)
-
-    def database_pids(self) -> list[int]:
-        return [] if self.embedded else [int(self.stack("pid", name)) for name in DATABASES]
+        super().__init__(options, data.folder.with_name(name), embedded=name == "embedded")
+        self.data = data
 
     def load(self) -> Figure:
         say(f"importing into {self.folder}")
@@ -78,37 +25,9 @@ class Deployment:
         self.imported.touch()
         return figure
 
-    @contextmanager
-    def serve(self, **settings: str) -> Iterator[Server]:
-        command: Command = [self.braid, "serve", "--listen", "127.0.0.1:0"]
-        log = self.folder / f"serve{'-'.join(['', *settings.values()])}.log"
-        with serving(command, log, self.env | settings) as server:
-            self.await_ready(server)
-            yield server
-
-    def await_ready(self, server: Server) -> None:
-        with closing(Client(server.url)) as client:
-            if client.patiently(Request("/readyz")).status != 200:
-                raise Void(f"Braid did not become ready (see the logs in {self.folder})")
-
-    def check(self, server: Server) -> None:
-        """Run `braid check`, which also leaves the answers that the spot checks expect."""
-        say("braid check")
-        command: Command = [
-            *(self.braid, "check", "--url", server.url, "--data", self.data.folder),
-            *("--save-answers", self.answers),
-        ]
-        timed(command, self.folder / "check.log", self.env)
-
     def expected(self, task: int) -> list[Figure]:
         """Right answers for known users in their own spelling, which any server must give."""
         cases = json.loads(self.answers.read_text())
         asked = [case | {"id": case["query"][0][1]} for case in cases if case["task"] == task]
         known = self.data.passwords({case["id"] for case in asked})
         return [case for case in asked if case["id"] in known]
-
-    def stack(self, *arguments: str) -> str:
-        return self.output([CHECKOUT / "scripts/stack", *arguments])
-
-    def output(self, command: Command) -> str:
-        return subprocess.check_output(command, env=self.env, text=True)

@@ -23,8 +23,10 @@ PHASES = {
     "embedded": "import, tasks 4 and 5 and every route, on SQLite",
     "growth": "first imports of a tenth of --users and of --users (not by default)",
     "scale": "import and task 4 at the --scale sizes (not by default)",
+    "tweets": "braid-etl beside DuckDB, on three archives (not by default)",
+    "twitter": "/twitter, warm and with the cache off (not by default)",
 }
-LONG_PHASES = {"sustained", "growth", "scale"}
+LONG_PHASES = {"sustained", "growth", "scale", "tweets", "twitter"}
 
 
 def parse() -> argparse.Namespace:
@@ -47,6 +49,7 @@ def parse() -> argparse.Namespace:
     add("--skip", type=phases, default=set(), metavar="PHASE,...", help="leave these out")
     add("--sustained", action="store_true", help="add the sustained phase")
     add("--scale", action="store_true", help="add the growth and scale phases")
+    add("--tweets", action="store_true", help="add the tweets and twitter phases")
     work = CHECKOUT / "data" / "bench"
     add("--work", type=path, default=work, metavar="DIR", help="kept for reuse (data/bench)")
     add("--out", type=path, metavar="DIR", help="figures are added here (WORK/results-USERS)")
@@ -54,6 +57,8 @@ def parse() -> argparse.Namespace:
     add("--keep-stack", action="store_true", help="leave the databases running, and so warm")
     add("--braid", type=path, metavar="FILE", help="use this binary; do not build one")
     add("--wire", type=path, metavar="FILE", help="use this build of the wire example")
+    add("--etl", type=path, metavar="FILE", help="use this build of braid-etl")
+    add("--lookup", type=path, metavar="FILE", help="use this build of the lookup example")
     add(
         "--set",
         type=setting,
@@ -75,6 +80,7 @@ def parse() -> argparse.Namespace:
     number("--scale-follows", 16_024_501, "follows at scale")
     number("--scale-comments", 37_564_141, "comments at scale")
     number("--scale-seconds", 120, "length of each warm-up and timed run at scale")
+    number("--tweet-lines", 2_000_000, "lines in a tweet archive")
     add("--compare-url", metavar="URL", help="another server that answers tasks 2 to 5")
     add(
         "--compare-pid",
@@ -102,6 +108,7 @@ def parse() -> argparse.Namespace:
     chosen = options.only or set(PHASES) - LONG_PHASES
     chosen |= {"sustained"} if options.sustained else set()
     chosen |= {"growth", "scale"} if options.scale else set()
+    chosen |= {"tweets", "twitter"} if options.tweets else set()
     options.phases = chosen - options.skip
     if options.phases & {"cold", "sustained"}:
         # Both are judged against the warm rate.

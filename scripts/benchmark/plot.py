@@ -8,6 +8,7 @@ WORK = {
     "task4": "Task 4",
     "task5": "Task 5, top users",
     "timeline": "/v1/me/timeline",
+    "twitter": "/twitter",
 }
 SIDES = {
     "other": ("usual design", "#d98324"),

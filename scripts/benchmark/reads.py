@@ -12,6 +12,7 @@ from .deployment import Deployment
 from .processes import Server, peak_mib, serving
 from .results import Figure, Void
 from .sessions import sign_in
+from .site import Site
 from .wrk import SLICE_SECONDS, Checker, Load
 
 # The wire's status line and headers. wrk counts bytes with the head included.
@@ -131,10 +132,9 @@ def bytes_sample(braid: Deployment, task: int) -> list[Request]:
     return [task_request(task, name) for name in names]
 
 
-def wire(braid: Deployment, mean_bytes: int) -> Figure:
+def wire(braid: Site, requests: list[Request], mean_bytes: int) -> Figure:
     """The bare server, sending as many bytes per answer as Braid did."""
     size = max(mean_bytes - WIRE_HEAD_BYTES, 1)
-    requests = [task_request(4, name) for name in braid.data.names()]
 
     def check(client: Client) -> None:
         if len(client.ok(requests[0]).body) != size:

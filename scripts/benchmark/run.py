@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import breadth, reads, report, writes
+from . import breadth, reads, report, tweets, writes
 from .dataset import Dataset
 from .deployment import Deployment
 from .options import CHECKOUT, parse
@@ -52,14 +52,21 @@ def main() -> int:
 
 
 def build(options: Namespace) -> None:
-    if options.braid and options.wire:
-        return
-    command = ["cargo", "build", "--release", "--locked", "--bin", "braid", "--example", "wire"]
-    command.append("--message-format=json-render-diagnostics")
-    for line in subprocess.check_output(command, cwd=CHECKOUT).splitlines():
-        if built := json.loads(line).get("executable"):
-            name = Path(built).name
-            setattr(options, name, getattr(options, name) or Path(built))
+    """Build the programs that the phases need and that no flag names."""
+    wanted = []
+    if not (options.braid and options.wire):
+        wanted.append("--bin braid --example wire")
+    if options.phases & {"tweets", "twitter"} and not options.etl:
+        wanted.append("-p braid-etl")
+    if "twitter" in options.phases and not options.lookup:
+        wanted.append("-p braid -p braid-recommend --example lookup")
+    for targets in wanted:
+        command = ["cargo", "build", "--release", "--locked", *targets.split()]
+        command.append("--message-format=json-render-diagnostics")
+        for line in subprocess.check_output(command, cwd=CHECKOUT).splitlines():
+            if built := json.loads(line).get("executable"):
+                name = Path(built).name.removeprefix("braid-")
+                setattr(options, name, getattr(options, name) or Path(built))
 
 
 class Run:
@@ -74,7 +81,7 @@ class Run:
         settings = dict(options.set)
         machine = {"users": options.users, "cores": len(os.sched_getaffinity(0))}
         self.results.put("setup", machine | {"seconds": options.seconds, "settings": settings})
-        if self.phases - {"embedded", "growth", "scale"}:
+        if self.phases - {"embedded", "growth", "scale", "tweets", "twitter"}:
             self.real()
         with paused(options.compare_pid):
             if "embedded" in self.phases:
@@ -83,12 +90,16 @@ class Run:
                 self.growth()
             if "scale" in self.phases:
                 self.scale(int(settings.get("BRAID_CACHE_MIB", DEFAULT_CACHE_MIB)))
+            if "tweets" in self.phases:
+                tweets.pipeline(options, self.results)
+            if "twitter" in self.phases:
+                tweets.serving(options, self.results)
 
     def real(self) -> None:
         options = self.options
         braid = self.deployment("real", options.users)
         # The later phases need the ports.
-        keep = options.keep_stack and not self.phases & {"growth", "scale"}
+        keep = options.keep_stack and not self.phases & {"growth", "scale", "twitter"}
         with braid.up(fresh=options.reimport, keep=keep):
             with paused(options.compare_pid):
                 self.prepare("braid", braid)
@@ -153,10 +164,11 @@ class Run:
 
     def wire(self, braid: Deployment, server: Server) -> None:
         measured = self.results.of_this_run()
+        requests = [reads.task_request(4, name) for name in braid.data.names()]
         with paused([server.pid, *braid.database_pids()]):
             for phase in WIRE_PHASES:
                 if size := measured.get(f"braid.{phase}", {}).get("mean_bytes"):
-                    self.record(f"wire.{phase}", reads.wire, braid, size)
+                    self.record(f"wire.{phase}", reads.wire, braid, requests, size)
         # A ping that the pause cut in two times out just after it, and the next one mends that.
         time.sleep(2)
         braid.await_ready(server)
@@ -208,7 +220,7 @@ class Run:
             self.results.put(f"{side}.import", braid.load())
         with braid.serve() as server:
             remove_posts(braid, server.url)
-            braid.check(server)
+            braid.check(server, "--data", braid.data.folder)
 
     @contextmanager
     def checked_afterwards(self, side: str, braid: Deployment) -> Iterator[Server]:
@@ -216,7 +228,7 @@ class Run:
             yield server
             try:
                 remove_posts(braid, server.url)
-                braid.check(server)
+                braid.check(server, "--data", braid.data.folder)
             except FAILURES as error:
                 self.results.void_side(side, f"the closing check failed: {error}")
                 raise

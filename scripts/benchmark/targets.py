@@ -93,6 +93,26 @@ TARGETS = [
         "scale.uniform-off:rate",
         at_least=1,
     ),
+    *(
+        Target(
+            f"Pipeline, {work}: DuckDB's time to braid-etl's",
+            f"duckdb.{work}:seconds",
+            f"etl.{work}:seconds",
+            at_least=2,
+        )
+        for work in ("tweets", "tweets-dense")
+    ),
+    *(
+        Target(f"Pipeline, {work}: peak MiB", f"etl.{work}:peak_mib", at_most=2048)
+        for work in ("tweets", "tweets-tenth", "tweets-dense", "tweets-spilling", "load")
+    ),
+    Target("/twitter, to the wire", "braid.twitter:rate", "wire.twitter:rate", at_least=0.5),
+    Target(
+        "/twitter with the cache off, to MySQL's look-ups",
+        "braid.twitter-cache-off:rate",
+        "mysql.twitter-cache-off:rate",
+        at_least=0.5,
+    ),
 ]
 
 

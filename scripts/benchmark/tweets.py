@@ -1,0 +1,136 @@
+"""The tweet pipeline beside DuckDB, and /twitter beside the wire and MySQL."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode
+
+from . import reads
+from .client import Client, Request
+from .processes import Command, paused, timed
+from .results import Figure, Results, Void, say
+from .site import Site
+from .wrk import Load
+
+DUCKDB = "duckdb==2.0.1"
+# Valid lines in a hundred: the real archive's share, and one that makes the later steps large.
+REALISTIC, DENSE = 13, 90
+SMALL_MEMORY_MIB = 256
+ROUNDS = 3
+
+
+class Archive:
+    """Generated on first use, and then kept."""
+
+    def __init__(self, options: Namespace, lines: int, valid: int) -> None:
+        self.options = options
+        self.folder: Path = options.work / f"tweets-{lines}-valid-{valid}"
+        self.files, self.popular = self.folder / "tweets", self.folder / "popular-hashtags.txt"
+        self.tables = self.folder / "braid-tables"
+        self.command: Command = [
+            *(options.etl, "tweets", "--input", self.files, "--popular-hashtags", self.popular),
+            *("--work-dir", self.folder, "--rejects", self.folder / "rejects", "--plan"),
+        ]
+        if not (whole := self.folder / "generated").exists():
+            say(f"generating {self.folder}")
+            shutil.rmtree(self.folder, ignore_errors=True)
+            flags = [f"--lines={lines}", f"--valid={valid}", f"--out={self.folder}"]
+            subprocess.run([options.braid, "generate-tweets", *flags], check=True)
+            subprocess.run(["sync", "--file-system", self.folder], check=True)
+            whole.touch()
+
+    def make_tables(self, *flags: str) -> Figure:
+        return timed([*self.command, "--out", self.tables, *flags], self.folder / "etl.log")
+
+    def duck(self, *arguments: str | Path) -> Command:
+        home = self.options.work / DUCKDB.replace("==", "-")
+        if not (installed := home / "installed").exists():
+            subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
+            subprocess.run([home / "bin/pip", "install", "--quiet", DUCKDB], check=True)
+            installed.touch()
+        return [home / "bin/python", "-I", Path(__file__).with_name("duck.py"), *arguments]
+
+
+def pipeline(options: Namespace, results: Results) -> None:
+    lines = options.tweet_lines
+    race(results, "tweets", Archive(options, lines, REALISTIC))
+    race(results, "tweets-tenth", Archive(options, lines // 10, REALISTIC))
+    dense = Archive(options, lines, DENSE)
+    race(results, "tweets-dense", dense)
+
+    def spilling() -> Figure:
+        figure = dense.make_tables(f"--memory-mib={SMALL_MEMORY_MIB}")
+        compare(dense)
+        return figure
+
+    results.record("etl.tweets-spilling", spilling)
+
+
+def race(results: Results, work: str, archive: Archive) -> None:
+    """The two take turns, and each keeps its best time, so both read from the page cache."""
+    (theirs := archive.folder / "duckdb-tables").mkdir(exist_ok=True)
+    job, log = archive.duck("job", archive.folder, theirs), archive.folder / "duckdb.log"
+    rounds = [{"etl": archive.make_tables(), "duckdb": timed(job, log)} for _ in range(ROUNDS)]
+
+    def best(side: str) -> Figure:
+        compare(archive)
+        return {
+            "seconds": min(figures[side]["seconds"] for figures in rounds),
+            "peak_mib": max(figures[side]["peak_mib"] for figures in rounds),
+            "input_bytes": sum(file.stat().st_size for file in archive.files.iterdir()),
+        }
+
+    for side in rounds[0]:
+        results.record(f"{side}.{work}", best, side)
+
+
+def compare(archive: Archive) -> None:
+    command = archive.duck("compare", archive.tables, archive.folder / "duckdb-tables")
+    timed(command, archive.folder / "compare.log")
+
+
+def serving(options: Namespace, results: Results) -> None:
+    archive = Archive(options, options.tweet_lines, DENSE)
+    archive.make_tables()
+    queries = subprocess.check_output(archive.duck("queries", archive.tables), text=True).split()
+    requests = [Request(f"/twitter?{query}") for query in queries]
+    site = Site(options, archive.folder / "real", embedded=False)
+    with site.up(fresh=True):
+        report = site.folder / "report.json"
+        figure = timed([*archive.command, "--report", report], site.folder / "etl.log", site.env)
+        results.put("etl.load", figure | json.loads(report.read_text())["totals"])
+        with site.serve() as server:
+            site.check(server, "--tweets", archive.files, "--popular-hashtags", archive.popular)
+            cases = json.loads(site.answers.read_text())
+
+            def check(client: Client) -> None:
+                case = random.choice(cases)
+                answer = client.ok(Request(f"/twitter?{urlencode(dict(case['query']))}"))
+                if answer.body.decode().partition("\n")[2] != case["body"]:
+                    raise Void("/twitter gave a wrong answer")
+
+            load = Load(requests, check)
+            warm = results.record("braid.twitter", reads.warm, options, server, load)
+            pages = (Request(page_path(query)) for query in queries)
+            results.record("braid.twitter-json", reads.warm, options, server, Load(pages, check))
+        with paused(site.database_pids()):
+            if "mean_bytes" in warm:
+                results.record("wire.twitter", reads.wire, site, requests, warm["mean_bytes"])
+        with site.serve(BRAID_CACHE="off") as server:
+            results.record("braid.twitter-cache-off", reads.warm, options, server, load)
+        users = "\n".join(dict(parse_qsl(query))["user_id"] for query in queries)
+        results.record("mysql.twitter-cache-off", look_ups, site, users)
+
+
+def page_path(query: str) -> str:
+    user, _, rest = query.removeprefix("user_id=").partition("&")
+    return f"/v1/twitter/users/{user}/recommendations?{rest}"
+
+
+def look_ups(site: Site, users: str) -> Figure:
+    command = [site.options.lookup, str(site.options.seconds)]
+    return {"rate": float(subprocess.check_output(command, input=users, env=site.env, text=True))}
