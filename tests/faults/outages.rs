@@ -76,6 +76,11 @@ pub async fn endure(world: &World, (database, way): (Database, Way)) {
 
 async fn the_rest_carries_on(world: &World, broken: Database, warm: &str) {
     let (server, fan) = (&world.servers[0], any_fan());
+    // With MySQL down, "no contacts" would be a guess.
+    let unseen = rand::random::<u64>();
+    let contacts =
+        server.get(&format!("/twitter?user_id={unseen}&type=both&phrase=a&hashtag=b")).await;
+    assert_eq!(contacts.status, if broken == MySql { 503 } else { 200 });
     match broken {
         // Every answer shows accounts, so only what is cached can do without them.
         MySql => assert_eq!(answer(server, warm).await, world.load.fixed[2].1),

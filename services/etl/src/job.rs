@@ -13,7 +13,7 @@ use datafusion::arrow::datatypes::{Int64Type, UInt32Type};
 
 use crate::engine::{Engine, EngineArgs};
 use crate::load::Destination;
-use crate::plan::{FINISHED, Journal, RECORDS, STEPS, Step};
+use crate::plan::{FINISHED, Journal, RECORDS, STEPS, STORED, Step};
 use crate::tweet::{FILTER, PARSE, REASONS};
 use crate::{scan, tables};
 
@@ -100,13 +100,15 @@ impl Job<'_> {
         let engine = &Engine::start(&args.engine).await?;
         self.read_popular(engine, popular).await?;
         let files = self.scan(engine, inputs).await?;
-        let records = self.derive(engine).await?;
+        for step in STEPS {
+            self.make(engine, step).await?;
+        }
         let kept = kept_by_file(engine, files.len()).await?;
         for ((tally, valid), kept) in files.iter().zip(&kept) {
             tally.drop_rows(valid - kept, REPEAT);
         }
         match (destination, &args.out) {
-            (Some(destination), _) => self.load(engine, &destination, records).await?,
+            (Some(destination), _) => self.load(engine, &destination).await?,
             (None, Some(folder)) => keep_tables(engine, folder)?,
             (None, None) => run.print(&preview(engine).await?),
         }
@@ -156,37 +158,29 @@ impl Job<'_> {
         Ok(files)
     }
 
-    /// Runs the steps, and gives about how many records the finished tables make.
-    async fn derive(&mut self, engine: &Engine) -> Result<u64> {
-        let mut records = 0;
-        for step @ &Step { table, sql } in STEPS {
-            let (started, mut meter) =
-                (Instant::now(), self.run.meter(format!("Making {table}"), None));
-            let rows =
-                engine.make(table, sql).await.with_context(|| format!("cannot make {table}"))?;
-            meter.show(rows, 0);
-            self.journal.ran(step, rows, started.elapsed());
-            if FINISHED.contains(&table) {
-                self.run.add_total(table, rows);
-                records += if table == "contacts" { rows } else { 2 * rows };
-            }
+    /// Runs a step, and gives its number of rows.
+    async fn make(&mut self, engine: &Engine, step: &Step) -> Result<u64> {
+        let &Step { table, sql } = step;
+        let (started, mut meter) =
+            (Instant::now(), self.run.meter(format!("Making {table}"), None));
+        let rows = engine.make(table, sql).await.with_context(|| format!("cannot make {table}"))?;
+        meter.show(rows, 0);
+        self.journal.ran(step, rows, started.elapsed());
+        if FINISHED.contains(&table) {
+            self.run.add_total(table, rows);
         }
-        Ok(records)
+        Ok(rows)
     }
 
-    async fn load(
-        &mut self,
-        engine: &Engine,
-        destination: &Destination,
-        records: u64,
-    ) -> Result<()> {
+    async fn load(&mut self, engine: &Engine, destination: &Destination) -> Result<()> {
+        let records = self.make(engine, &RECORDS).await?;
         let (started, meter) =
             (Instant::now(), self.run.meter("Storing records".into(), Some(records)));
         self.run.note("Storing the contacts. The earlier ones are served until that ends.");
-        let rows = engine.query(RECORDS.sql).await?.execute_stream().await?;
-        let loaded = destination.replace(rows, meter).await?;
-        self.journal.ran(&RECORDS, loaded.records, started.elapsed());
-        self.run.add_total("users_with_contacts", loaded.users);
+        let rows = engine.query(STORED.sql).await?.execute_stream().await?;
+        let users = destination.replace(rows, records, meter).await?;
+        self.journal.ran(&STORED, records, started.elapsed());
+        self.run.add_total("users_with_contacts", users);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use braid_cache::{ChangeLog, RedisLog, SqliteLog};
 use braid_pipeline::Meter;
 use braid_recommend::{
@@ -26,11 +26,6 @@ pub struct Destination {
     log: Arc<dyn ChangeLog>,
 }
 
-pub struct Loaded {
-    pub records: u64,
-    pub users: u64,
-}
-
 impl Destination {
     /// Reaches the store and the change log, so that a wrong setting costs no work.
     pub async fn open(storage: &Storage) -> Result<Self> {
@@ -50,10 +45,16 @@ impl Destination {
         Ok(this)
     }
 
-    /// Stores the rows of the `records` query, and tells the servers.
-    pub async fn replace(&self, rows: SendableRecordBatchStream, meter: Meter) -> Result<Loaded> {
+    /// Stores the sorted `records`, tells the servers, and gives the number of users.
+    pub async fn replace(
+        &self,
+        rows: SendableRecordBatchStream,
+        expected: u64,
+        meter: Meter,
+    ) -> Result<u64> {
         let (sender, receiver) = mpsc::channel(4);
-        let (sent, stored) = tokio::join!(send(rows, sender, meter), self.store.replace(receiver));
+        let (sent, stored) =
+            tokio::join!(send(rows, expected, sender, meter), self.store.replace(receiver));
         // The swap may have happened even if its answer was lost.
         let announced = soon(&*self.log, self.log.append(&[load_tag()])).await;
         let loaded = sent?;
@@ -72,9 +73,10 @@ async fn soon(store: &dyn Store, call: impl Future<Output = StoreResult<()>>) ->
 /// Gives nothing if the store has stopped listening, which has its own error to tell.
 async fn send(
     mut rows: SendableRecordBatchStream,
+    expected: u64,
     store: Sender<Delivery>,
     mut meter: Meter,
-) -> Result<Option<Loaded>> {
+) -> Result<Option<u64>> {
     let (mut packer, mut records) = (Packer::default(), 0);
     while let Some(batch) = rows.try_next().await? {
         for delivery in pack(&batch, &mut packer)? {
@@ -85,10 +87,11 @@ async fn send(
         records += batch.num_rows() as u64;
         meter.show(records, records);
     }
+    ensure!(records == expected, "the engine sorted {expected} records into {records}");
     let (last, users) = packer.finish();
     let sent =
         store.send(Delivery::Pieces(last)).await.is_ok() && store.send(Delivery::End).await.is_ok();
-    Ok(sent.then_some(Loaded { records, users }))
+    Ok(sent.then_some(users))
 }
 
 fn pack(batch: &RecordBatch, packer: &mut Packer) -> Result<Vec<Delivery>> {

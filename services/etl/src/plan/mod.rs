@@ -1,6 +1,9 @@
 //! The plan: each step is a query that makes one table from earlier ones.
 //!
 //! DataFusion works a subquery out again for every use, so whatever is used twice is a step.
+//!
+//! So is a `UNION` that is then sorted or joined. The planner would sort each arm apart, and
+//! Ballista runs such an arm whole in every task, which repeats its rows.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -10,18 +13,27 @@ pub struct Step {
     pub sql: &'static str,
 }
 
-macro_rules! steps {
-    ($($table:literal),+) => {
-        &[$(Step { table: $table, sql: include_str!(concat!($table, ".sql")) }),+]
+macro_rules! step {
+    ($table:literal) => {
+        Step { table: $table, sql: include_str!(concat!($table, ".sql")) }
     };
 }
 
-pub const STEPS: &[Step] =
-    steps!["tweets", "profiles", "hashtag_uses", "contact_tweets", "pairs", "scores", "contacts"];
+pub const STEPS: &[Step] = &[
+    step!("tweets"),
+    step!("profiles"),
+    step!("hashtag_uses"),
+    step!("contact_tweets"),
+    step!("pairs"),
+    step!("scores"),
+    step!("sides"),
+    step!("contacts"),
+];
 
-/// The tables that a load is made from.
+/// The tables that a load is made from, by the two steps below.
 pub const FINISHED: [&str; 2] = ["contacts", "contact_tweets"];
-pub const RECORDS: Step = Step { table: "records", sql: include_str!("records.sql") };
+pub const RECORDS: Step = step!("records");
+pub const STORED: Step = step!("stored");
 
 /// The steps as they ran, for `--plan`.
 #[derive(Default)]
