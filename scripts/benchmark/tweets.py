@@ -21,6 +21,8 @@ DUCKDB = "duckdb==2.0.1"
 REALISTIC, DENSE = 13, 90
 SMALL_MEMORY_MIB = 256
 ROUNDS = 3
+# The only form that the generator writes.
+LONE_SURROGATE = rb'\ud83d"'
 
 
 class Archive:
@@ -40,8 +42,17 @@ class Archive:
             shutil.rmtree(self.folder, ignore_errors=True)
             flags = [f"--lines={lines}", f"--valid={valid}", f"--out={self.folder}"]
             subprocess.run([options.braid, "generate-tweets", *flags], check=True)
+            self.mend()
             subprocess.run(["sync", "--file-system", self.folder], check=True)
             whole.touch()
+
+    def mend(self) -> None:
+        """Copy the lines that DuckDB cannot parse for their lone surrogate, and mend them."""
+        with (self.folder / "mended.json").open("wb") as mended:
+            for path in self.files.iterdir():
+                with path.open("rb", buffering=1 << 20) as file:
+                    lines = (line for line in file if LONE_SURROGATE in line)
+                    mended.writelines(line.replace(LONE_SURROGATE, rb'\ufffd"') for line in lines)
 
     def make_tables(self, *flags: str) -> Figure:
         return timed([*self.command, "--out", self.tables, *flags], self.folder / "etl.log")
