@@ -1,14 +1,15 @@
 //! Runs queries, here or on a cluster, over tables that are Parquet files in a work folder.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use ballista::prelude::{SessionConfigExt, SessionContextExt};
-use datafusion::arrow::array::AsArray;
+use clap::builder::RangedU64ValueParser;
+use datafusion::arrow::array::{AsArray, RecordBatch};
 use datafusion::arrow::datatypes::UInt64Type;
 use datafusion::dataframe::DataFrameWriteOptions;
+use datafusion::error::DataFusionError::{self, ResourcesExhausted};
 use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
@@ -20,6 +21,8 @@ use crate::{cluster, scan, tables::GROUP_ROWS};
 
 /// With less than this for each partition, a sort has no room to merge what it has spilled.
 const MIB_PER_PARTITION: usize = 64;
+/// With one, DataFusion plans only hash joins, which cannot spill.
+const FEWEST_PARTITIONS: usize = 2;
 const CLUSTER_PARTITIONS: usize = 16;
 
 /// Where and in how much room the job runs.
@@ -36,32 +39,37 @@ pub struct EngineArgs {
     #[command(flatten)]
     memory: Memory,
     /// How many pieces each step is cut into [default: one for each core, or 16 on a cluster]
-    #[arg(long, value_name = "N")]
-    partitions: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = at_least(FEWEST_PARTITIONS))]
+    partitions: Option<usize>,
 }
 
 #[derive(clap::Args)]
 pub struct Memory {
     /// The memory for this process's sorts, joins and counts, past which they spill to disk
-    #[arg(long, value_name = "MIB", default_value_t = 1024, value_parser = clap::value_parser!(u32).range(MIB_PER_PARTITION as i64..))]
-    memory_mib: u32,
+    #[arg(long, value_name = "MIB", default_value_t = 512, value_parser = at_least(FEWEST_PARTITIONS * MIB_PER_PARTITION))]
+    memory_mib: usize,
 }
 
 impl Memory {
     pub fn bytes(&self) -> usize {
-        (self.memory_mib as usize) << 20
+        self.memory_mib << 20
     }
 
     /// One for each core, or as many as there is memory for.
     pub fn partitions(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        cores.min(self.memory_mib as usize / MIB_PER_PARTITION)
+        cores.clamp(FEWEST_PARTITIONS, self.memory_mib / MIB_PER_PARTITION)
     }
+}
+
+fn at_least(least: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(least as u64..=u32::MAX.into())
 }
 
 pub struct Engine {
     session: SessionContext,
     folder: TempDir,
+    is_local: bool,
 }
 
 impl Engine {
@@ -76,7 +84,7 @@ impl Engine {
             None => (SessionConfig::new(), args.memory.partitions()),
         };
         let state = SessionStateBuilder::new_with_default_features()
-            .with_config(configure(config, args.partitions.map_or(partitions, usize::from)))
+            .with_config(configure(config, args.partitions.unwrap_or(partitions)))
             .with_runtime_env(runtime.build_arc()?)
             .build();
         let session = match &args.scheduler {
@@ -87,7 +95,7 @@ impl Engine {
             None => SessionContext::new_with_state(state),
         };
         session.register_udf(scan::function());
-        Ok(Self { session, folder })
+        Ok(Self { session, folder, is_local: args.scheduler.is_none() })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -110,17 +118,33 @@ impl Engine {
 
     /// Keeps a query's result as a table, and gives its number of rows.
     pub async fn make(&self, table: &str, sql: &str) -> Result<u64> {
-        let (file, options) =
-            (self.file(table), DataFrameWriteOptions::new().with_single_file_output(true));
-        let parquet = self.session.copied_table_options().parquet;
-        let counts =
-            self.query(sql).await?.write_parquet(&url(&file)?, options, Some(parquet)).await?;
+        let file = self.file(table);
+        // Hash joins are faster, but cannot spill. A cluster chooses for itself, by size.
+        let mut counts = self.write(sql, &url(&file)?, self.is_local).await;
+        let is_full = |error: &DataFusionError| matches!(error.find_root(), ResourcesExhausted(_));
+        if counts.as_ref().is_err_and(is_full) {
+            counts = self.write(sql, &url(&file)?, false).await;
+        }
+        let counts = counts?;
         self.register(table, &file).await?;
         Ok(counts
             .iter()
             .flat_map(|batch| batch.column(0).as_primitive::<UInt64Type>())
             .flatten()
             .sum())
+    }
+
+    async fn write(
+        &self,
+        sql: &str,
+        url: &str,
+        hash_joins: bool,
+    ) -> Result<Vec<RecordBatch>, DataFusionError> {
+        let (mut state, plan) = self.session.sql(sql).await?.into_parts();
+        state.config_mut().options_mut().optimizer.prefer_hash_join = hash_joins;
+        let one_file = DataFrameWriteOptions::new().with_single_file_output(true);
+        let parquet = self.session.copied_table_options().parquet;
+        DataFrame::new(state, plan).write_parquet(url, one_file, Some(parquet)).await
     }
 }
 
@@ -142,8 +166,10 @@ pub fn work_folder(parent: Option<&Path>) -> Result<TempDir> {
 
 fn configure(mut config: SessionConfig, partitions: usize) -> SessionConfig {
     let options = config.options_mut();
-    // Hash joins cannot spill.
-    options.optimizer.prefer_hash_join = false;
+    // The tables have no statistics for such filters to use.
+    options.optimizer.enable_join_dynamic_filter_pushdown = false;
+    // What each sort keeps back for merging. A step may have ten sorts in every partition.
+    options.execution.sort_spill_reservation_bytes = 2 << 20;
     // It would gather the few rows of `parts` into one batch, for one task.
     options.optimizer.enable_round_robin_repartition = false;
     // A slice of string views keeps all their text alive, and is spilled with all of it.

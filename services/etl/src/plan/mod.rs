@@ -2,8 +2,8 @@
 //!
 //! DataFusion works a subquery out again for every use, so whatever is used twice is a step.
 //!
-//! So is a `UNION` that is then sorted or joined. The planner would sort each arm apart, and
-//! Ballista runs such an arm whole in every task, which repeats its rows.
+//! So is a `UNION` that is then sorted or joined, unless repeated rows do no harm. The planner would
+//! sort each arm apart, and Ballista runs such an arm whole in every task.
 
 use std::fmt::Write;
 use std::time::Duration;

@@ -1,3 +1,4 @@
 -- The first copy of each tweet.
-SELECT * FROM scanned
-WHERE position IN (SELECT min(position) FROM scanned GROUP BY id)
+SELECT scanned.*
+FROM (SELECT min(position) AS first FROM scanned GROUP BY id) firsts
+RIGHT SEMI JOIN scanned ON position = first

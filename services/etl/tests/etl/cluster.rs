@@ -87,16 +87,14 @@ async fn a_cluster_gives_what_one_process_gives() {
 
     let scheduler = Node::start(&site, &["scheduler"]).await;
     let url = format!("df://{}", scheduler.address);
-    let executor = ["executor", "--scheduler", &url, "--work-dir", "shuffle", "--memory-mib", "64"];
+    let executor =
+        ["executor", "--scheduler", &url, "--work-dir", "shuffle", "--memory-mib", "128"];
     let executors = [Node::start(&site, &executor).await, Node::start(&site, &executor).await];
-    let flags = [&flags[..], &["--scheduler", &url]].concat();
-    // With one partition nothing is shuffled, so the plans have other shapes.
-    for partitions in ["1", "4"] {
-        tweets(&site, &[&flags[..], &["--partitions", partitions]].concat()).unwrap();
-        assert!(dump(&site) == local, "in {partitions} partitions");
-        for part in ["files", "totals"] {
-            assert_eq!(read_json(&site, "report")[part], local_report[part]);
-        }
+    let flags = [&flags[..], &["--scheduler", &url, "--partitions", "4"]].concat();
+    tweets(&site, &flags).unwrap();
+    assert!(dump(&site) == local);
+    for part in ["files", "totals"] {
+        assert_eq!(read_json(&site, "report")[part], local_report[part]);
     }
     for executor in &executors {
         assert!(

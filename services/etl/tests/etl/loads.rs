@@ -65,13 +65,13 @@ async fn servers_see_whole_loads(site: Site) {
 
 #[tokio::test]
 async fn a_load_larger_than_its_memory_is_whole() {
-    // 40 MB of text, which is stored for both users of each pair.
+    // 80 MB of text, which is stored for both users of each pair.
     let (site, tweets_each, users) = (Site::new(BackEnd::Embedded), 400, 100);
-    let text = |id: u64| format!("{id:05}").repeat(200);
+    let text = |id: u64| format!("{id:05}").repeat(400);
     let archive = (0..tweets_each * users)
         .map(|id| tweet(id, id % users + 1, json!({"in_reply_to_user_id": 0, "text": text(id)})));
     site.write("tweets.json", lines(&Vec::from_iter(archive)));
-    tweets(&site, &["--input", "tweets.json", "--memory-mib", "64"]).unwrap();
+    tweets(&site, &["--input", "tweets.json", "--memory-mib", "128"]).unwrap();
 
     let server = site.with("BRAID_DEADLINE_MS", 60_000).serve().await;
     let all = server.all("/v1/twitter/users/0/recommendations?limit=100").await;
