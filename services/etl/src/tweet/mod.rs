@@ -71,13 +71,15 @@ impl<'a> Rules<'a> {
             let is_notice = line[1..].trim_ascii_start().starts_with("\"delete\"");
             return Err(if is_notice { NOTICE } else { NO_HASHTAG });
         }
+        if closing_language(line).is_some_and(|language| !self.wants(language)) {
+            return Err(LANGUAGE);
+        }
         let Any::<Status>(status) = serde_json::from_str(line).map_err(|_| NOT_JSON)?;
         let hashtags = status.entities.0.hashtags.0;
         if hashtags.is_empty() {
             return Err(NO_HASHTAG);
         }
-        let language = text(status.lang);
-        if !self.languages.iter().any(|wanted| *wanted == language) {
+        if !self.wants(&text(status.lang)) {
             return Err(LANGUAGE);
         }
         Ok(Tweet {
@@ -93,6 +95,10 @@ impl<'a> Rules<'a> {
         })
     }
 
+    fn wants(&self, language: &str) -> bool {
+        self.languages.iter().any(|wanted| wanted == language)
+    }
+
     /// Most lines have no hashtag, and a search shows that far sooner than a parser. It is never
     /// wrong to say no: every `hashtags` in the line is empty, and no key has an escaped letter.
     fn may_have_hashtag(&self, line: &[u8]) -> bool {
@@ -104,6 +110,13 @@ impl<'a> Rules<'a> {
                 .find_iter(line)
                 .any(|at| matches!(line.get(at + 4), Some(b'6' | b'7')))
     }
+}
+
+/// Twitter's stream puts `lang` last, where it can be read without parsing what comes before.
+fn closing_language(line: &str) -> Option<&str> {
+    let rest = line.strip_suffix("\"}")?;
+    let (before, language) = rest.split_at(rest.trim_end_matches(char::is_alphabetic).len());
+    before.ends_with(",\"lang\":\"").then_some(language)
 }
 
 fn user(user: fields::User<'_>) -> Option<User<'_>> {

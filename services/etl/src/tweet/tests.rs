@@ -41,6 +41,22 @@ fn each_broken_rule_has_its_reason() {
 }
 
 #[test]
+fn only_the_outer_lang_counts_at_the_end_of_a_line() {
+    let whole = line(json!({}));
+    for (end, outcome) in [
+        (r#""lang":"ko""#, Err(LANGUAGE)),
+        (r#""lang":"en""#, Ok(1)),
+        (r#""lang":"\u0065n""#, Ok(1)),
+        (r#""user_lang":"ko""#, Ok(1)),
+        (r#""a,\"lang":"ko""#, Ok(1)),
+        (r#""place":{"id":1,"lang":"ko"}"#, Ok(1)),
+    ] {
+        let line = format!("{},{end}}}", &whole[..whole.len() - 1]);
+        assert_eq!(read(&line).map(|tweet| tweet.id), outcome, "{end}");
+    }
+}
+
+#[test]
 fn no_cut_line_is_valid() {
     let whole = line(json!({}));
     assert!((0..whole.len()).all(|end| read(&whole[..end]).is_err()));
