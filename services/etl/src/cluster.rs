@@ -18,7 +18,8 @@ use datafusion::execution::FunctionRegistry;
 use tracing_subscriber::EnvFilter;
 use url::Url;
 
-use crate::engine::{Memory, work_folder};
+use crate::engine::work_folder;
+use crate::memory::Memory;
 use crate::scan;
 
 const SCHEDULER_PORT: u16 = 50050;
@@ -76,6 +77,7 @@ pub async fn executor(args: ExecutorArgs) -> Result<()> {
     let (mut functions, function) = (BallistaFunctionRegistry::default(), scan::function());
     functions.scalar_functions.insert(function.name().into(), Arc::new(function));
     let folder = work_folder(args.work_dir.as_deref())?;
+    let runtime = args.memory.runtime(folder.path())?;
     let config = ExecutorProcessConfig {
         bind_host: host(args.address),
         external_host: Some(host(args.address)),
@@ -85,7 +87,9 @@ pub async fn executor(args: ExecutorArgs) -> Result<()> {
         scheduler_port: args.scheduler.port,
         scheduler_connect_timeout_seconds: CONNECT_SECONDS,
         vcores: args.memory.partitions(),
-        memory_pool_size: Some(args.memory.bytes() as u64),
+        // With a size, Ballista would put a pool of its own in the place of this one.
+        memory_pool_size: Some(0),
+        override_runtime_producer: Some(Arc::new(move |_| Ok(runtime.clone()))),
         work_dir: Some(folder.path().to_str().context("--work-dir must be UTF-8")?.into()),
         override_function_registry: Some(Arc::new(functions)),
         ..ExecutorProcessConfig::default()

@@ -1,28 +1,21 @@
 //! Runs queries, here or on a cluster, over tables that are Parquet files in a work folder.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use ballista::prelude::{SessionConfigExt, SessionContextExt};
-use clap::builder::RangedU64ValueParser;
 use datafusion::arrow::array::{AsArray, RecordBatch};
 use datafusion::arrow::datatypes::UInt64Type;
 use datafusion::dataframe::DataFrameWriteOptions;
 use datafusion::error::DataFusionError::{self, ResourcesExhausted};
 use datafusion::execution::SessionStateBuilder;
-use datafusion::execution::memory_pool::FairSpillPool;
-use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::prelude::{DataFrame, ParquetReadOptions, SessionConfig, SessionContext};
 use tempfile::TempDir;
 use url::Url;
 
+use crate::memory::{FEWEST_PARTITIONS, Memory, at_least};
 use crate::{cluster, scan, tables::GROUP_ROWS};
 
-/// With less than this for each partition, a sort has no room to merge what it has spilled.
-const MIB_PER_PARTITION: usize = 64;
-/// With one, DataFusion plans only hash joins, which cannot spill.
-const FEWEST_PARTITIONS: usize = 2;
 const CLUSTER_PARTITIONS: usize = 16;
 
 /// Where and in how much room the job runs.
@@ -43,29 +36,6 @@ pub struct EngineArgs {
     partitions: Option<usize>,
 }
 
-#[derive(clap::Args)]
-pub struct Memory {
-    /// The memory for this process's sorts, joins and counts, past which they spill to disk
-    #[arg(long, value_name = "MIB", default_value_t = 512, value_parser = at_least(FEWEST_PARTITIONS * MIB_PER_PARTITION))]
-    memory_mib: usize,
-}
-
-impl Memory {
-    pub fn bytes(&self) -> usize {
-        self.memory_mib << 20
-    }
-
-    /// One for each core, or as many as there is memory for.
-    pub fn partitions(&self) -> usize {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        cores.clamp(FEWEST_PARTITIONS, self.memory_mib / MIB_PER_PARTITION)
-    }
-}
-
-fn at_least(least: usize) -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(least as u64..=u32::MAX.into())
-}
-
 pub struct Engine {
     session: SessionContext,
     folder: TempDir,
@@ -75,17 +45,13 @@ pub struct Engine {
 impl Engine {
     pub async fn start(args: &EngineArgs) -> Result<Self> {
         let folder = work_folder(args.work_dir.as_deref())?;
-        let runtime = RuntimeEnvBuilder::new()
-            .with_memory_pool(Arc::new(FairSpillPool::new(args.memory.bytes())))
-            .with_temp_file_path(folder.path())
-            .with_max_temp_directory_size(u64::MAX);
         let (config, partitions) = match args.scheduler {
             Some(_) => (SessionConfig::new_with_ballista(), CLUSTER_PARTITIONS),
             None => (SessionConfig::new(), args.memory.partitions()),
         };
         let state = SessionStateBuilder::new_with_default_features()
             .with_config(configure(config, args.partitions.unwrap_or(partitions)))
-            .with_runtime_env(runtime.build_arc()?)
+            .with_runtime_env(args.memory.runtime(folder.path())?)
             .build();
         let session = match &args.scheduler {
             Some(scheduler) => {
@@ -168,8 +134,6 @@ fn configure(mut config: SessionConfig, partitions: usize) -> SessionConfig {
     let options = config.options_mut();
     // The tables have no statistics for such filters to use.
     options.optimizer.enable_join_dynamic_filter_pushdown = false;
-    // What each sort keeps back for merging. A step may have ten sorts in every partition.
-    options.execution.sort_spill_reservation_bytes = 2 << 20;
     // It would gather the few rows of `parts` into one batch, for one task.
     options.optimizer.enable_round_robin_repartition = false;
     // A slice of string views keeps all their text alive, and is spilled with all of it.

@@ -4,6 +4,7 @@ mod cluster;
 mod engine;
 mod job;
 mod load;
+mod memory;
 mod plan;
 mod scan;
 mod tables;
