@@ -46,7 +46,7 @@ impl Engine {
     pub async fn start(args: &EngineArgs) -> Result<Self> {
         let folder = work_folder(args.work_dir.as_deref())?;
         let (config, partitions) = match args.scheduler {
-            Some(_) => (SessionConfig::new_with_ballista(), CLUSTER_PARTITIONS),
+            Some(_) => (cluster_config(), CLUSTER_PARTITIONS),
             None => (SessionConfig::new(), args.memory.partitions()),
         };
         let state = SessionStateBuilder::new_with_default_features()
@@ -85,7 +85,7 @@ impl Engine {
     /// Keeps a query's result as a table, and gives its number of rows.
     pub async fn make(&self, table: &str, sql: &str) -> Result<u64> {
         let file = self.file(table);
-        // Hash joins are faster, but cannot spill. A cluster chooses for itself, by size.
+        // Hash joins are faster, but cannot spill.
         let mut counts = self.write(sql, &url(&file)?, self.is_local).await;
         let is_full = |error: &DataFusionError| matches!(error.find_root(), ResourcesExhausted(_));
         if counts.as_ref().is_err_and(is_full) {
@@ -128,6 +128,14 @@ pub fn work_folder(parent: Option<&Path>) -> Result<TempDir> {
     make().with_context(|| {
         format!("cannot work in {}; --work-dir names another folder", parent.display())
     })
+}
+
+/// Only sorted joins. Ballista would choose hash joins by sizes that ignore the executors' memory.
+fn cluster_config() -> SessionConfig {
+    SessionConfig::new_with_ballista()
+        .with_ballista_broadcast_join_threshold_bytes(0)
+        // Zero would mean no limit.
+        .with_ballista_hash_join_max_build_partition_bytes(1)
 }
 
 fn configure(mut config: SessionConfig, partitions: usize) -> SessionConfig {

@@ -28,7 +28,7 @@ impl Node {
         let mut command = etl(site, arguments);
         command
             .args(["--listen", &address])
-            .env("RUST_LOG", "info")
+            .env("RUST_LOG", "info,ballista_executor=debug")
             .stderr(File::create(&log).unwrap());
         let node = Self { process: command.spawn().unwrap(), address, log };
         for _ in 0..600 {
@@ -96,11 +96,11 @@ async fn a_cluster_gives_what_one_process_gives() {
     for part in ["files", "totals"] {
         assert_eq!(read_json(&site, "report")[part], local_report[part]);
     }
-    for executor in &executors {
+    for log in executors.iter().map(Node::log) {
+        assert!(log.contains("Finished task"), "an executor was idle:\n{log}");
         assert!(
-            executor.log().contains("Finished task"),
-            "an executor was idle:\n{}",
-            executor.log()
+            log.contains("SortMergeJoinExec") && !log.contains("HashJoinExec"),
+            "joins must spill"
         );
     }
 
