@@ -66,11 +66,10 @@ pub async fn run(args: TweetsArgs) -> Result<()> {
         "a cluster cannot read a pipe or standard input: save it to a file first"
     );
     let run = Run::start(args.run.clone(), inputs.iter().chain(&popular))?;
-    let mut journal = Journal::default();
-    let job = Job { args: &args, run: &run, journal: &mut journal };
+    let mut job = Job { args: &args, run: &run, journal: Journal::default() };
     let outcome = job.all_steps(&inputs, &popular).await;
     if args.plan {
-        run.print(&format!("{}\n", journal.text));
+        run.print(&format!("{}\n", job.journal.text));
     }
     run.finish(outcome)
 }
@@ -78,11 +77,11 @@ pub async fn run(args: TweetsArgs) -> Result<()> {
 struct Job<'a> {
     args: &'a TweetsArgs,
     run: &'a Run,
-    journal: &'a mut Journal,
+    journal: Journal,
 }
 
 impl Job<'_> {
-    async fn all_steps(mut self, inputs: &[Input], popular: &[Input]) -> Result<()> {
+    async fn all_steps(&mut self, inputs: &[Input], popular: &[Input]) -> Result<()> {
         let (args, run) = (self.args, self.run);
         let destination = match &args.out {
             Some(folder) => {

@@ -82,9 +82,12 @@ impl Losses {
 
 impl FileReport {
     pub fn to_show(tallies: &[Arc<Tally>]) -> Vec<Self> {
-        let of_kind = |tallies: &[Arc<Tally>]| match Tally::sum(tallies) {
-            Some(sum) if tallies.len() > MOST_SHOWN => vec![Self::new(&sum)],
-            _ => tallies.iter().map(|tally| Self::new(tally)).collect(),
+        let of_kind = |tallies: &[Arc<Tally>]| -> Vec<Self> {
+            if tallies.len() > MOST_SHOWN {
+                Tally::sum(tallies).iter().map(Self::new).collect()
+            } else {
+                tallies.iter().map(|tally| Self::new(tally)).collect()
+            }
         };
         tallies.chunk_by(|a, b| a.kind == b.kind).flat_map(of_kind).collect()
     }
