@@ -17,7 +17,7 @@ crate::on_both_back_ends!(
     nobody_inherits_a_strangers_history,
 );
 
-/// Enough comments for one whole batch and part of the next.
+/// Enough comments for whole batches and part of another.
 fn many_posts() -> String {
     let text = "x".repeat(8000);
     (0..2400)

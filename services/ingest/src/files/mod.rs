@@ -4,6 +4,7 @@
 //! and the first rows of each posts file have been judged. Then the accounts are written, and after
 //! them the follows and the comments side by side.
 
+mod backlog;
 mod comment;
 mod links;
 mod links_layout;

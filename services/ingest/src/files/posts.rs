@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use braid_accounts::{Account, State};
-use braid_domain::UserKey;
+use braid_domain::{Post, UserKey};
 use braid_pipeline::{Fate, Input, Lines, Reason, Rows, Tally};
 use braid_posts::PostRecord;
 use foldhash::HashSet;
@@ -16,6 +16,7 @@ use itertools::Itertools;
 use tokio::sync::mpsc;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::backlog::Backlog;
 use super::comment::Comment;
 use super::preview::Preview;
 use super::sorter::Sorter;
@@ -97,25 +98,26 @@ pub async fn write(
     job.finish_posts().await.and(read)
 }
 
-/// A run of one file's rows.
+/// Some of one file's comments.
 struct Batch {
     tally: Arc<Tally>,
-    /// The names that these comments are the first to carry.
+    /// Names first met since the last batch, in these comments or in ones still held back.
     authors: Vec<Account>,
-    lanes: [Vec<PostRecord>; LANES],
-    rows: usize,
-    bytes: usize,
+    posts: Vec<Post>,
 }
 
-impl Batch {
-    fn new(tally: &Arc<Tally>) -> Self {
-        Self {
-            tally: tally.clone(),
-            authors: Vec::new(),
-            lanes: Default::default(),
-            rows: 0,
-            bytes: 0,
-        }
+/// What has been read of a file and not yet handed to the writer.
+struct Pending<'a> {
+    tally: Arc<Tally>,
+    authors: Vec<Account>,
+    backlog: Backlog,
+    writer: &'a mpsc::Sender<Batch>,
+}
+
+impl Pending<'_> {
+    fn hand_over_batch(&mut self) -> Result<()> {
+        let (tally, authors) = (self.tally.clone(), std::mem::take(&mut self.authors));
+        hand_over(self.writer, Batch { tally, authors, posts: self.backlog.take() })
     }
 }
 
@@ -133,34 +135,30 @@ impl Reader {
         let PostsFile { input, tally, pipe, .. } = file;
         let lines = pipe.map_or_else(|| self.job.run.open(&input), Ok)?;
         let rows = self.job.run.rows(&input, lines, tally.clone());
-        let mut batch = Batch::new(&tally);
-        let read = self.read_rows(rows, &mut batch, writer);
-        hand_over(writer, batch)?;
+        let backlog = Backlog::new(BATCH_BYTES);
+        let mut pending = Pending { tally: tally.clone(), authors: Vec::new(), backlog, writer };
+        let read = self.read_rows(rows, &mut pending);
+        while !(pending.authors.is_empty() && pending.backlog.is_empty()) {
+            pending.hand_over_batch()?;
+        }
         read.and_then(|()| tally.judge(EXPECTED))
     }
 
-    fn read_rows(
-        &mut self,
-        mut rows: Rows,
-        batch: &mut Batch,
-        writer: &mpsc::Sender<Batch>,
-    ) -> Result<()> {
+    fn read_rows(&mut self, mut rows: Rows, pending: &mut Pending<'_>) -> Result<()> {
         let tally = rows.tally.clone();
         // A dry run has no store to find duplicates, so it counts the distinct hashes of the ids.
         let mut hashes = self.job.is_dry().then(Sorter::new).transpose()?;
         while let Some((line, text)) = rows.next_row(|_, _| None)? {
-            let comment =
-                Comment::read(&text).and_then(|comment| self.resolve(comment, &mut batch.authors));
-            let Some(record) = tally.keep(line, comment) else { continue };
-            let hash = xxh3_64(record.post.id.as_str().as_bytes());
-            match &mut hashes {
-                Some(hashes) => hashes.push(hash)?,
-                None => batch.lanes[hash as usize % LANES].push(record),
+            let comment = Comment::read(&text)
+                .and_then(|comment| self.resolve(comment, &mut pending.authors));
+            let Some(post) = tally.keep(line, comment) else { continue };
+            if let Some(hashes) = &mut hashes {
+                hashes.push(id_hash(&post))?;
+            } else if !pending.backlog.push(post) {
+                tally.drop_rows(1, REPEATED);
             }
-            batch.rows += 1;
-            batch.bytes += text.len();
-            if batch.rows == LANES * BATCH_ROWS || batch.bytes >= LANES * BATCH_BYTES {
-                hand_over(writer, std::mem::replace(batch, Batch::new(&tally)))?;
+            if pending.backlog.is_full() || pending.authors.len() == BATCH_ROWS {
+                pending.hand_over_batch()?;
             }
         }
         if let Some(mut hashes) = hashes {
@@ -176,7 +174,7 @@ impl Reader {
         &mut self,
         Comment { post, author }: Comment,
         new: &mut Vec<Account>,
-    ) -> Result<PostRecord, Reason> {
+    ) -> Result<Post, Reason> {
         if let (Some(key), Some(name)) = (&post.author, author)
             && self.names.resolve(key)?.is_none()
             && (self.state == State::Active || self.names.standing(key) != Some(Standing::Reserved))
@@ -184,8 +182,12 @@ impl Reader {
         {
             new.push(bare_account(name, self.state));
         }
-        Ok(PostRecord { post, idempotency: None })
+        Ok(post)
     }
+}
+
+fn id_hash(post: &Post) -> u64 {
+    xxh3_64(post.id.as_str().as_bytes())
 }
 
 type Lane = (Arc<Tally>, Vec<PostRecord>);
@@ -197,9 +199,9 @@ async fn dispatch(
     mut batches: mpsc::Receiver<Batch>,
     writers: Vec<mpsc::Sender<Lane>>,
 ) -> Result<()> {
-    while let Some(Batch { tally, authors, lanes, .. }) = batches.recv().await {
-        for authors in authors.chunks(BATCH_ROWS) {
-            let written = job.write_accounts(authors.to_vec()).await?;
+    while let Some(Batch { tally, authors, posts }) = batches.recv().await {
+        if !authors.is_empty() {
+            let written = job.write_accounts(authors.clone()).await?;
             let created = authors[0].profile.state == State::Active;
             job.run.add_total(
                 if created { "accounts_created" } else { "names_reserved" },
@@ -209,6 +211,10 @@ async fn dispatch(
                 let keys: HashSet<_> = authors.iter().map(|author| &author.profile.key).collect();
                 names.ensure_none_taken(job, |key| keys.contains(key)).await?;
             }
+        }
+        let mut lanes: [Vec<PostRecord>; LANES] = Default::default();
+        for post in posts {
+            lanes[id_hash(&post) as usize % LANES].push(PostRecord { post, idempotency: None });
         }
         for (writer, records) in writers.iter().zip(lanes) {
             writer.send((tally.clone(), records)).await?;
