@@ -42,7 +42,11 @@ pub(crate) struct Digest(pub [u8; 192]);
 
 impl Digest {
     pub fn answer(&self, bytes: Bytes) -> Answer {
-        Answer { etag: xxh3_128_with_secret(&bytes, &self.0), content: Content::Bytes(bytes) }
+        Answer { etag: self.hash(&bytes), content: Content::Bytes(bytes) }
+    }
+
+    pub fn hash(&self, bytes: &[u8]) -> u128 {
+        xxh3_128_with_secret(bytes, &self.0)
     }
 }
 

@@ -3,8 +3,27 @@
 //! A timeline shows about seventy posts, and escaping their text and field names again for each
 //! request would cost more than all the rest of it.
 
+use braid_domain::CompactString;
+use jiff::{
+    Timestamp,
+    fmt::{StdFmtWrite, temporal::DateTimePrinter},
+};
+
 #[derive(Default)]
 pub(crate) struct Json(pub Vec<u8>);
+
+/// A moment in RFC 3339, which is short enough to need no allocation.
+pub(crate) struct Time(CompactString);
+
+impl Time {
+    /// Stored times are checked on the way in, and writing to a string cannot fail.
+    pub fn new(epoch_seconds: i64) -> Self {
+        let time = Timestamp::from_second(epoch_seconds).unwrap_or_default();
+        let mut text = CompactString::default();
+        let _ = DateTimePrinter::new().print_timestamp(&time, StdFmtWrite(&mut text));
+        Self(text)
+    }
+}
 
 impl Json {
     pub fn with_capacity(bytes: usize) -> Self {
@@ -49,15 +68,9 @@ impl Json {
         self.raw(if flag { "true" } else { "false" })
     }
 
-    /// Writes epoch seconds as RFC 3339.
-    pub fn time(&mut self, seconds: Option<i64>) -> &mut Self {
-        let Some(time) = seconds.and_then(|seconds| jiff::Timestamp::from_second(seconds).ok())
-        else {
-            return self.raw("null");
-        };
-        let _ = jiff::fmt::temporal::DateTimePrinter::new()
-            .print_timestamp(&time, &mut self.raw("\"").0);
-        self.raw("\"")
+    #[inline]
+    pub fn time(&mut self, time: &Time) -> &mut Self {
+        self.raw("\"").written(time.0.as_bytes()).raw("\"")
     }
 
     pub fn list<T>(

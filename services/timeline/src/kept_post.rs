@@ -6,26 +6,29 @@ use braid_cache::Weigh;
 use braid_domain::{CompactString, Post, PostId, UserKey};
 
 use crate::{
-    json::{Json, sample},
+    json::{Json, Time, sample},
     kept::spilled,
 };
 
 /// A post or the absence of one.
+///
+/// What writing it out needs comes first, so that it is mostly one line of the processor's cache.
 #[derive(PartialEq)]
+#[repr(C)]
 pub(crate) struct KeptPost {
-    pub id: PostId,
-    pub author: Option<UserKey>,
-    pub parent: Option<PostId>,
-    pub created_at: i64,
-    pub ups: i64,
-    pub exists: bool,
-    pub deleted: bool,
-    /// 0 for never.
-    edited_at: i64,
     /// The task routes' fields but for `uid`. `/v1` shows stretches of the same bytes.
     json: Box<[u8]>,
     /// Where the id, the parent, the community and the time end in `json`, and the content starts.
     marks: [u16; 5],
+    pub exists: bool,
+    pub deleted: bool,
+    /// 0 for never.
+    edited_at: i64,
+    pub created_at: i64,
+    pub ups: i64,
+    pub id: PostId,
+    pub author: Option<UserKey>,
+    pub parent: Option<PostId>,
 }
 
 const ID: &str = r#","cid":"#;
@@ -69,7 +72,7 @@ impl KeptPost {
     }
 
     /// Writes the fields of `/v1` that follow `author`, as far as the post alone decides them.
-    pub fn write_api(&self, json: &mut Json, gone: bool) {
+    pub fn write_api(&self, json: &mut Json, created_at: &Time, gone: bool) {
         let [id_end, parent_end, _, time_end, _] = self.marks.map(usize::from);
         let or_null = |range| {
             Some(self.stretch(range)).filter(|text| text.len() > EMPTY.len()).unwrap_or(b"null")
@@ -77,14 +80,18 @@ impl KeptPost {
         json.raw(r#","id":"#).written(self.stretch(ID.len()..id_end));
         json.raw(PARENT).written(or_null(id_end + PARENT.len()..parent_end));
         json.raw(r#","community":"#).written(or_null(self.community_range()));
-        json.raw(r#","created_at":"#).time(Some(self.created_at));
-        json.raw(r#","edited_at":"#).time(Some(self.edited_at).filter(|&time| time != 0 && !gone));
+        json.raw(r#","created_at":"#).time(created_at).raw(r#","edited_at":"#);
+        if self.edited_at == 0 || gone {
+            json.raw("null");
+        } else {
+            json.time(&Time::new(self.edited_at));
+        }
         self.write_from(json, time_end, gone);
     }
 
     /// See [`preload`](crate::json::preload).
     pub fn sample_fields(&self) -> usize {
-        self.json.len() + usize::from(self.deleted) + self.created_at as usize
+        self.json.len() + usize::from(self.deleted) + self.edited_at as usize
     }
 
     pub fn sample_json(&self) -> usize {
@@ -169,7 +176,7 @@ mod tests {
                 "x": 0, "cid": id, "parent_id": parent.clone().unwrap_or_default(), "subreddit": community,
                 "timestamp": "86400", "ups": -3, "downs": 2, "content": content,
             }));
-            prop_assert_eq!(written(KeptPost::write_api), json!({
+            prop_assert_eq!(written(|kept, json, gone| kept.write_api(json, &Time::new(kept.created_at), gone)), json!({
                 "x": 0, "id": id, "parent_id": parent, "community": Some(community).filter(|name| !name.is_empty()),
                 "created_at": "1970-01-02T00:00:00Z", "edited_at": edited, "ups": -3, "downs": 2, "content": content,
             }));

@@ -13,7 +13,7 @@ use crate::{
     Answer, Error, Paging, Reader, Result, Shown,
     changes::Subject,
     feed::{Run, Thread},
-    json::Json,
+    json::{Json, Time},
     paging::post_cursor,
 };
 
@@ -36,8 +36,15 @@ pub(crate) struct PostPage {
     last_length: AtomicUsize,
 }
 
-/// A post and the length of its list of replies.
-struct Counted(Shown, u64);
+/// A post, the length of its list of replies, and when it was made.
+struct Counted(Shown, u64, Time);
+
+impl Counted {
+    fn new(shown: Shown, reply_count: u64) -> Self {
+        let created_at = Time::new(shown.post.created_at);
+        Self(shown, reply_count, created_at)
+    }
+}
 
 /// A user's votes by post id, or `None` if they are too many to keep.
 pub(crate) struct Votes(Option<Ballots>);
@@ -138,7 +145,7 @@ impl Reader {
 
     /// A post just made, which has no replies or votes to look up.
     pub async fn show_new_post(&self, view: &View, post: Post) -> Result<Answer> {
-        let thread = Thread::alone(Counted(self.with_author(view, post).await?, 0));
+        let thread = Thread::alone(Counted::new(self.with_author(view, post).await?, 0));
         Ok(self.answer(1024, |json| Viewer::Looked([].into()).write(json, &thread)))
     }
 
@@ -167,7 +174,7 @@ impl Reader {
         });
         Ok(threads
             .into_iter()
-            .map(|thread| thread.map(|shown| Counted(shown, counts.next().unwrap_or(0))))
+            .map(|thread| thread.map(|shown| Counted::new(shown, counts.next().unwrap_or(0))))
             .collect())
     }
 
@@ -228,13 +235,13 @@ impl Viewer {
     }
 }
 
-fn open_post(json: &mut Json, Counted(shown, reply_count): &Counted) {
+fn open_post(json: &mut Json, Counted(shown, reply_count, created_at): &Counted) {
     let gone = shown.is_gone();
     match shown.author() {
         Some(author) => author.open_author(json.raw(r#"{"author":"#)).raw("}"),
         None => json.raw(r#"{"author":null"#),
     };
-    shown.post.write_api(json, gone);
+    shown.post.write_api(json, created_at, gone);
     json.raw(r#","reply_count":"#).number(*reply_count).raw(r#","deleted":"#).flag(gone);
 }
 

@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, Write},
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    sync::OnceLock,
     time::Duration,
 };
 
@@ -14,6 +14,7 @@ use futures::try_join;
 
 use crate::{
     Answer, Content, Error, Reader, Result, Shown,
+    answer::Digest,
     changes::Subject,
     feed::Thread,
     json::{Json, preload},
@@ -39,7 +40,8 @@ pub(crate) struct Composed {
     followers: Box<[Part<Person>]>,
     /// Absent in task 2.
     timeline: Option<Timeline>,
-    last_length: AtomicUsize,
+    /// The length and the hash of its bytes, once they have been written out.
+    written: OnceLock<(usize, u128)>,
 }
 
 type Timeline = (Part<Person>, Box<[Thread<Shown>]>);
@@ -110,9 +112,7 @@ impl Reader {
     ) -> Answer {
         match page {
             Some(TaskPage::Finished(answer)) => answer.clone(),
-            Some(TaskPage::Composed(page)) => {
-                self.answer(page.last_length.load(Relaxed), |json| page.write(json))
-            }
+            Some(TaskPage::Composed(page)) => page.answer(&self.digest),
             Some(TaskPage::UnknownUser) | None => self.answer(128, |json| _ = unknown(json)),
         }
     }
@@ -168,9 +168,7 @@ impl Reader {
                 blocking(move || write_sorted(spool, sorter, timeline.as_ref())).await?,
             ));
         };
-        let guess = 128 * followers.len()
-            + timeline.as_ref().map_or(64, |(_, comments)| 1024 * comments.len());
-        let page = Composed { followers, timeline, last_length: guess.into() };
+        let page = Composed { followers, timeline, written: OnceLock::new() };
         if page.followers.len() > TOP_USER_FOLLOWERS {
             return Ok(TaskPage::Finished(self.answer_to_keep(|json| page.write(json))));
         }
@@ -251,13 +249,23 @@ impl Reader {
 }
 
 impl Composed {
+    fn answer(&self, digest: &Digest) -> Answer {
+        let guess = || {
+            let comments = self.timeline.as_ref().map_or(0, |(_, comments)| comments.len());
+            64 + 128 * self.followers.len() + 1024 * comments
+        };
+        let mut json = Json::with_capacity(self.written.get().map_or_else(guess, |known| known.0));
+        self.write(&mut json);
+        let &(_, etag) = self.written.get_or_init(|| (json.0.len(), digest.hash(&json.0)));
+        Answer { content: Content::Bytes(json.0.into()), etag }
+    }
+
     fn write(&self, json: &mut Json) {
         preload(self.followers.iter(), |person| person.sample_fields());
         preload(self.followers.iter(), |person| person.sample_json());
         write_start(json, self.timeline.as_ref())
             .list(&self.followers, |json, person| _ = person.open_task(json).raw("}"));
         write_end(json, self.timeline.as_ref());
-        self.last_length.store(json.0.len(), Relaxed);
     }
 }
 
