@@ -15,6 +15,7 @@ use std::{
 use braid_store::StoreResult;
 use tokio::{
     sync::{mpsc, oneshot},
+    task::yield_now,
     time::{Instant, interval, sleep},
 };
 
@@ -93,6 +94,9 @@ async fn serve(
             count = queue.recv_many(&mut waiters, usize::MAX) => if count == 0 { return Ok(()) },
             _ = idle.tick() => {}
         }
+        // Requests that are already at the sockets can still share this read.
+        yield_now().await;
+        waiters.extend(std::iter::from_fn(|| queue.try_recv().ok()));
         let (asked, started) = (cache.ledger.mark(), Instant::now());
         let reading = reader.read(asked.map_or(0, |mark| mark.number)).await?;
         cache.log.guard().metrics.seconds.observe(started.elapsed().as_secs_f64());
