@@ -90,9 +90,7 @@ impl Table {
             *hand = (*hand + 1) % SHARDS;
             let mut evicted = Vec::new();
             for map in self.shards[*hand].write().iter_mut() {
-                evicted.extend(map.extract_if(|_, slot| {
-                    slot.idleness(now) >= cutoff && !slot.renew_if_held(now)
-                }));
+                evicted.extend(map.extract_if(|_, slot| slot.idleness(now) >= Some(cutoff)));
                 if map.len() < map.capacity() / 4 {
                     map.shrink_to_fit();
                 }
@@ -107,7 +105,7 @@ impl Table {
         let mut sample = Vec::new();
         for shard in self.shards.iter().cycle().skip(first + 1).take(SHARDS) {
             sample.extend(
-                shard.read().iter().flat_map(HashMap::values).map(|slot| slot.idleness(now)),
+                shard.read().iter().flat_map(HashMap::values).filter_map(|slot| slot.idleness(now)),
             );
             if sample.len() >= SAMPLE {
                 break;
@@ -123,17 +121,12 @@ impl Table {
 }
 
 impl Slot {
-    fn idleness(&self, now: u64) -> u64 {
+    /// `None` while a page or a request holds the entry. That is no use of it, so the parts of an
+    /// idle page follow it out.
+    fn idleness(&self, now: u64) -> Option<u64> {
         let used = self.used.load(Relaxed);
-        now.saturating_sub(used / 2) * if used % 2 == 1 { 1 } else { AGES_FASTER }
-    }
-
-    fn renew_if_held(&mut self, now: u64) -> bool {
-        let held = Arc::strong_count(&self.entry) > 1;
-        if held {
-            *self.used.get_mut() = 2 * now + *self.used.get_mut() % 2;
-        }
-        held
+        let idleness = now.saturating_sub(used / 2) * if used % 2 == 1 { 1 } else { AGES_FASTER };
+        (Arc::strong_count(&self.entry) == 1).then_some(idleness)
     }
 }
 
@@ -142,7 +135,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn idle_and_one_off_entries_go_first_and_held_ones_never() {
+    fn idle_and_one_off_entries_go_first_and_held_ones_only_once_released() {
         let table = Table::new();
         let keys = |group: &'static str| (0..100).map(move |number| format!("{group}{number}"));
         let left = |group| keys(group).filter(|key| table.get(0, key, None).is_some()).count();
@@ -157,7 +150,7 @@ mod tests {
                 table.get(0, &key, used);
             }
         }
-        let _held: Vec<_> = keys("held").map(|key| table.get(0, &key, None)).collect();
+        let held: Vec<_> = keys("held").map(|key| table.get(0, &key, None)).collect();
         let sweep_down_to = |size| {
             while table.len() > size {
                 table.sweep(&mut 0, 10_000, || false);
@@ -166,6 +159,7 @@ mod tests {
         };
         assert_eq!(sweep_down_to(300), [100, 0, 100, 100]);
         assert_eq!(sweep_down_to(200), [100, 0, 0, 100]);
-        assert_eq!(sweep_down_to(100), [100, 0, 0, 0]);
+        drop(held);
+        assert_eq!(sweep_down_to(100), [0, 0, 0, 100]);
     }
 }
