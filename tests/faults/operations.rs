@@ -65,6 +65,7 @@ pub async fn metrics_are_complete_and_private(world: &mut World) {
         "cache_hits_total",
         "cache_misses_total",
         "cache_bytes",
+        "cache_room_bytes",
         "cache_entries",
     ] {
         assert!(metric(&text, &format!("braid_{name}")) > 0.0, "{name}");

@@ -99,7 +99,7 @@ impl Collector for Readings {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         let stats = self.cache.stats();
         let gauge = |value: u64| ConstGauge::new(value.cast_signed());
-        let single: [(&str, &str, &dyn EncodeMetric); 6] = [
+        let single: [(&str, &str, &dyn EncodeMetric); 7] = [
             ("cache_hits", "Parts and pages found fresh.", &ConstCounter::new(stats.hits)),
             (
                 "cache_misses",
@@ -108,6 +108,7 @@ impl Collector for Readings {
             ),
             ("cache_evictions", "Entries dropped for room.", &ConstCounter::new(stats.evictions)),
             ("cache_bytes", "Memory held against the cache's budget.", &gauge(stats.bytes)),
+            ("cache_room_bytes", "The part of the budget in force.", &gauge(stats.room_bytes)),
             ("cache_entries", "Parts and pages held.", &gauge(stats.entries)),
             (
                 "passwords_unwrapped",

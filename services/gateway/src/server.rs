@@ -16,6 +16,7 @@ use anyhow::{Context, bail};
 use braid_cache::Follower;
 use braid_settings::ServeSettings;
 use futures::future::{join_all, select_all};
+use memory_stats::memory_stats;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use socket2::{Domain, Socket, Type};
 use tokio::signal::unix::{SignalKind, signal};
@@ -31,6 +32,8 @@ use crate::{
 const CONNECTIONS_PER_REQUEST: usize = 16;
 /// How long a client may leave a connection idle or an answer unread.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// A shorter answer is copied behind its headers.
+const SEND_UNCOPIED_FROM: usize = 4096;
 /// Serving starts after this even if a store is still being tried.
 const FIRST_TRY: Duration = Duration::from_secs(20);
 
@@ -67,6 +70,8 @@ pub async fn serve(
     }
     tokio::spawn(service.actions.clone().keep_purging());
     tokio::spawn(service.actions.clone().keep_tidying());
+    let resident = || memory_stats().map(|memory| memory.physical_mem as u64);
+    tokio::spawn(service.cache.clone().keep_process_small(resident));
     if settings.password_sweep {
         tokio::spawn(service.actions.clone().keep_wrapping());
     }
@@ -93,6 +98,7 @@ pub async fn serve(
     .max_connections(connections.div_ceil(workers))
     .keep_alive(PATIENCE)
     .tcp_nodelay(true)
+    .h1_write_buffer_size(SEND_UNCOPIED_FROM)
     .shutdown_signal(async move {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
     });

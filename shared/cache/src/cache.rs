@@ -9,14 +9,20 @@ use std::{
 };
 
 use braid_store::{Guard, GuardOptions, Guarded};
-use tokio::{sync::Semaphore, time::Instant};
+use tokio::{
+    sync::Semaphore,
+    time::{Instant, sleep},
+};
 
 use crate::{
     ChangeLog, Part, Weigh,
     ledger::Ledger,
+    room::Room,
     table::{Kind, Table},
     writes,
 };
+
+const WATCH_EVERY: Duration = Duration::from_millis(50);
 
 pub struct Cache {
     table: Table,
@@ -29,6 +35,8 @@ pub struct Cache {
     pub(crate) misses: AtomicU64,
     pub(crate) doubts: Arc<Semaphore>,
     evictions: AtomicU64,
+    /// The part of the budget that may be used.
+    room: AtomicU64,
     /// The shard that was swept last. Whoever holds it is sweeping.
     hand: Arc<tokio::sync::Mutex<usize>>,
     kinds: AtomicUsize,
@@ -50,6 +58,7 @@ pub struct CacheStats {
     pub misses: u64,
     pub evictions: u64,
     pub bytes: u64,
+    pub room_bytes: u64,
     pub entries: u64,
 }
 
@@ -65,6 +74,7 @@ impl Cache {
             misses: AtomicU64::new(0),
             doubts: Arc::new(Semaphore::new(writes::MOST_DOUBTS)),
             evictions: AtomicU64::new(0),
+            room: options.budget_bytes.into(),
             hand: Arc::default(),
             kinds: AtomicUsize::new(0),
             started: Instant::now(),
@@ -86,7 +96,19 @@ impl Cache {
             misses: self.misses.load(Relaxed),
             evictions: self.evictions.load(Relaxed),
             bytes: self.held_bytes.load(Relaxed),
+            room_bytes: self.room.load(Relaxed),
             entries: self.table.len() as u64,
+        }
+    }
+
+    /// Holds less than the budget whenever the process, whose bytes `resident` gives, outgrows it.
+    pub async fn keep_process_small(self: Arc<Self>, resident: impl Fn() -> Option<u64>) {
+        let mut room = Room::new(self.options.budget_bytes);
+        while self.is_on() {
+            if let Some(resident) = resident() {
+                self.room.store(room.adjust(self.held_bytes.load(Relaxed), resident), Relaxed);
+            }
+            sleep(WATCH_EVERY).await;
         }
     }
 
@@ -114,7 +136,7 @@ impl Cache {
         self.table.get(kind, key, now)?.downcast().ok().map(Part)
     }
 
-    /// Stores an entry if the budget has room. Eviction starts early enough that it usually has.
+    /// Stores an entry if there is room. Eviction starts early enough that it usually is.
     pub(crate) fn insert<T: Weigh>(
         self: &Arc<Self>,
         kind: Kind,
@@ -143,6 +165,6 @@ impl Cache {
     }
 
     fn holds_more_than(&self, percent: u64) -> bool {
-        self.held_bytes.load(Relaxed) > self.options.budget_bytes / 100 * percent
+        self.held_bytes.load(Relaxed) > self.room.load(Relaxed) / 100 * percent
     }
 }

@@ -12,6 +12,7 @@ mod ledger;
 mod log;
 mod memo;
 mod parts;
+mod room;
 mod table;
 mod tag;
 mod view;

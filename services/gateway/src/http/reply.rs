@@ -119,7 +119,7 @@ fn json(status: StatusCode, content: Content) -> HttpResponse {
     response
 }
 
-/// An answer in memory. actix-web copies what it is given into the connection's buffer, so it is given a piece at a time.
+/// An answer in memory. actix-web may copy what it is given into the connection's buffer, so it is given a piece at a time.
 struct Pieces {
     content: Content,
     sent: u64,
