@@ -97,13 +97,13 @@ class Client:
 
 
 def side_by_side(
-    url: str, items: Sequence[Item], work: Callable[[Client, Item], None], threads: int = 8
+    urls: Sequence[str], items: Sequence[Item], work: Callable[[Client, Item], None], threads: int
 ) -> None:
     """Do untimed work on several connections, and stop at the first failure."""
     stop = Event()
 
     def share(first: int) -> None:
-        with closing(Client(url)) as client:
+        with closing(Client(urls[first % len(urls)])) as client:
             for item in items[first::threads]:
                 if not stop.is_set():
                     work(client, item)

@@ -9,14 +9,11 @@ from typing import Any
 
 from .client import Client, Request
 from .deployment import Deployment
-from .processes import Server, peak_mib, serving
+from .processes import Server, peak_mib
 from .results import Figure, Void
 from .sessions import sign_in
-from .site import Site
 from .wrk import SLICE_SECONDS, Checker, Load
 
-# The wire's status line and headers. wrk counts bytes with the head included.
-WIRE_HEAD_BYTES = 111
 # After this many uniform draws per user, 99% of users have been asked for.
 DRAWS_UNTIL_WARM = 5
 BYTES_SAMPLE = 2_000
@@ -81,8 +78,8 @@ def sustained(braid: Deployment, server: Server) -> Figure:
     return figure | {"per_minute": minutes, "worst_minute": min(minutes), "peak_mib": memory}
 
 
-def timeline(braid: Deployment, server: Server) -> Figure:
-    """Times newest first. The checker also asks for rank order, which task 4's answers fix."""
+def timeline_load(braid: Deployment, server: Server) -> Load:
+    """Asks for newest first. The checker also asks for rank order, which task 4's answers fix."""
     options = braid.options
     tokens = sign_in(braid, server.url, braid.data.sample(options.sign_ins))
     best = {
@@ -101,7 +98,7 @@ def timeline(braid: Deployment, server: Server) -> Figure:
             raise Void(f"the timeline of {name} is wrong")
 
     requests = (Request("/v1/me/timeline", token=token) for token in tokens.values())
-    return warm(options, server, Load(requests, check))
+    return Load(requests, check)
 
 
 def compressed(braid: Deployment, server: Server, task: int) -> Figure:
@@ -130,17 +127,3 @@ def unchanged(braid: Deployment, server: Server, task: int) -> Figure:
 def bytes_sample(braid: Deployment, task: int) -> list[Request]:
     names = braid.data.cast.top_users if task == 5 else braid.data.sample(BYTES_SAMPLE)
     return [task_request(task, name) for name in names]
-
-
-def wire(braid: Site, requests: list[Request], mean_bytes: int) -> Figure:
-    """The bare server, sending as many bytes per answer as Braid did."""
-    size = max(mean_bytes - WIRE_HEAD_BYTES, 1)
-
-    def check(client: Client) -> None:
-        if len(client.ok(requests[0]).body) != size:
-            raise Void("the wire sent the wrong number of bytes")
-
-    load = Load(requests, check)
-    with serving([braid.options.wire, str(size)], braid.folder / "wire.log") as server:
-        load.run(server.url, 1)
-        return load.run(server.url, braid.options.seconds)

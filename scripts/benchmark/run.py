@@ -1,8 +1,8 @@
 """The order of the phases, and who is paused when.
 
 The other server goes first, with Braid's databases paused and no Braid process. It then stays
-paused to the end. The wire is timed after Braid's warm reads, because a long pause can cost Braid
-its cache. Writes come last, and are undone.
+paused to the end. The wire takes turns with each of Braid's warm reads. Writes come last, and are
+undone.
 """
 
 import json
@@ -12,13 +12,13 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from . import breadth, reads, report, tweets, writes
+from . import breadth, reads, report, tweets, wire, writes
 from .dataset import Dataset
 from .deployment import Deployment
 from .options import CHECKOUT, parse
@@ -27,7 +27,6 @@ from .results import FAILURES, Figure, Results, say
 from .sessions import remove_posts
 
 TASKS = (4, 5, 2, 3)
-WIRE_PHASES = ("task4", "task5", "task2", "task3", "timeline")
 DEFAULT_CACHE_MIB = 1024
 
 
@@ -113,7 +112,6 @@ class Run:
                         self.record("braid.cache-off", self.uncached, braid, server)
                 with self.checked_afterwards("braid", braid) as server:
                     self.warm_reads(braid, server)
-                    self.wire(braid, server)
                     if "live" in self.phases:
                         self.record("braid.live", writes.live, braid, server)
                     if "fanout" in self.phases:
@@ -152,26 +150,17 @@ class Run:
         if "cold" in self.phases:
             self.record("braid.cold", reads.cold, braid, server)
         for task in self.tasks:
-            self.record(f"braid.task{task}", reads.warm_task, braid, server, task)
+            load = partial(reads.task_load, braid, task)
+            wire.compare(self.results, f"task{task}", braid, server, load)
             if task == 4 and "sustained" in self.phases:
                 self.record("braid.sustained", reads.sustained, braid, server)
         if "timeline" in self.phases:
-            self.record("braid.timeline", reads.timeline, braid, server)
+            load = partial(reads.timeline_load, braid, server)
+            wire.compare(self.results, "timeline", braid, server, load)
         if "bytes" in self.phases:
             for task in (4, 5):
                 self.record(f"braid.task{task}-gzip", reads.compressed, braid, server, task)
                 self.record(f"braid.task{task}-304", reads.unchanged, braid, server, task)
-
-    def wire(self, braid: Deployment, server: Server) -> None:
-        measured = self.results.of_this_run()
-        requests = [reads.task_request(4, name) for name in braid.data.names()]
-        with paused([server.pid, *braid.database_pids()]):
-            for phase in WIRE_PHASES:
-                if size := measured.get(f"braid.{phase}", {}).get("mean_bytes"):
-                    self.record(f"wire.{phase}", reads.wire, braid, requests, size)
-        # A ping that the pause cut in two times out just after it, and the next one mends that.
-        time.sleep(2)
-        braid.await_ready(server)
 
     def embedded(self) -> None:
         braid = self.deployment("embedded", self.options.users)

@@ -30,7 +30,10 @@ def sign_in(braid: Deployment, url: str, names: list[str]) -> dict[str, str]:
     if missing := set(names) - set(tokens):
         say(f"signing in {len(missing)} users")
         try:
-            side_by_side(url, list(braid.data.passwords(missing).items()), log_in, threads=4)
+            # A process hashes on only half the cores, so a second one takes the rest.
+            with braid.serve(BRAID_PASSWORD_SWEEP="off") as second:
+                accounts = list(braid.data.passwords(missing).items())
+                side_by_side([url, second.url], accounts, log_in, threads=8)
         finally:
             file.write_text(json.dumps(tokens))
     return {name: tokens[name] for name in names}
@@ -63,7 +66,7 @@ def remove_posts(braid: Deployment, url: str) -> None:
                 return
 
     say(f"deleting the new posts of {len(tokens)} users")
-    side_by_side(url, list(tokens), remove, threads=16)
+    side_by_side([url], list(tokens), remove, threads=16)
     posters.unlink()
 
 

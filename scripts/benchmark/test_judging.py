@@ -4,6 +4,7 @@ import unittest
 
 from .targets import Target, with_derived
 from .writes import is_stale
+from .wrk import pooled
 
 
 class Verdicts(unittest.TestCase):
@@ -31,6 +32,14 @@ class Verdicts(unittest.TestCase):
             cold = {"curve": [(6, 49), (12, 50), (18, 90)]}
             figures = with_derived({"braid.cold": cold, "braid.task4": {"rate": warm}})
             self.assertEqual(figures["braid.cold"]["to_half"], seconds)
+
+
+class Pooling(unittest.TestCase):
+    def test_turns_give_their_mean_rate_and_their_worst_p99(self):
+        fields = ("rate", "p99_ms", "mean_bytes", "requests", "checked")
+        turns = [(100, 9, 10, 200, 1), (300, 2, 30, 600, 2)]
+        figure = pooled([dict(zip(fields, turn, strict=True)) for turn in turns])
+        self.assertEqual([figure[field] for field in fields], [200, 9, 25, 800, 3])
 
 
 class Staleness(unittest.TestCase):

@@ -9,9 +9,9 @@ from argparse import Namespace
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
-from . import reads
+from . import reads, wire
 from .client import Client, Request
-from .processes import Command, paused, timed
+from .processes import Command, timed
 from .results import Figure, Results, Void, say
 from .site import Site
 from .wrk import Load
@@ -125,12 +125,9 @@ def serving(options: Namespace, results: Results) -> None:
                     raise Void("/twitter gave a wrong answer")
 
             load = Load(requests, check)
-            warm = results.record("braid.twitter", reads.warm, options, server, load)
+            wire.compare(results, "twitter", site, server, lambda: load)
             pages = (Request(page_path(query)) for query in queries)
             results.record("braid.twitter-json", reads.warm, options, server, Load(pages, check))
-        with paused(site.database_pids()):
-            if "mean_bytes" in warm:
-                results.record("wire.twitter", reads.wire, site, requests, warm["mean_bytes"])
         with site.serve(BRAID_CACHE="off") as server:
             results.record("braid.twitter-cache-off", reads.warm, options, server, load)
         users = "\n".join(dict(parse_qsl(query))["user_id"] for query in queries)

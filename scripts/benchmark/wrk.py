@@ -4,7 +4,9 @@ wrk counts error statuses and socket errors for every request. Bodies are judged
 connection of its own, a few times a second, which every side gets alike.
 """
 
+import copy
 import json
+import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterable
@@ -37,6 +39,12 @@ class Load:
                 self.count += 1
         if not self.count:
             raise Void("the data set has no user for this work")
+
+    def checked_by(self, checker: Checker) -> "Load":
+        """The same requests, for a server whose right answers are different."""
+        load = copy.copy(self)
+        load.checker = checker
+        return load
 
     def run(self, url: str, seconds: int, draw: str = "uniform", first: int = 0) -> Figure:
         """One timed run. Raises Void on any error or wrong answer."""
@@ -71,13 +79,29 @@ class Load:
             "per_second": totals["per_second"][1:-1],
         }
 
-    def warm_then_run(self, url: str, seconds: int, warm_limit: int) -> Figure:
-        """Make every request twice, or as many as the limit allows, and then time a run.
+    def warm(self, url: str, seconds: int, limit: int) -> Figure:
+        """Make every request twice, in runs of `seconds` or less, or as many as the limit allows.
 
         A cache that is full of other work needs the second pass to give this work its room.
         """
         start, made = time.monotonic(), 0
-        while made < 2 * self.count and time.monotonic() - start < warm_limit:
+        while made < 2 * self.count and time.monotonic() - start < limit:
             made += self.run(url, min(seconds, SLICE_SECONDS), "sweep", made)["requests"]
-        warm_up = {"warm_seconds": time.monotonic() - start, "fully_warm": made >= self.count}
+        return {"warm_seconds": time.monotonic() - start, "fully_warm": made >= self.count}
+
+    def warm_then_run(self, url: str, seconds: int, warm_limit: int) -> Figure:
+        warm_up = self.warm(url, seconds, warm_limit)
         return self.run(url, seconds) | warm_up
+
+
+def pooled(runs: list[Figure]) -> Figure:
+    """Runs of one length as one figure. Its p99 is the worst run's, which is an upper bound."""
+    requests = sum(run["requests"] for run in runs)
+    return {
+        "rate": statistics.fmean(run["rate"] for run in runs),
+        "p99_ms": max(run["p99_ms"] for run in runs),
+        "mean_bytes": sum(run["mean_bytes"] * run["requests"] for run in runs) // requests,
+        "requests": requests,
+        "checked": sum(run["checked"] for run in runs),
+        "rates": [run["rate"] for run in runs],
+    }
