@@ -1,5 +1,10 @@
 //! The cache keeps to its byte budget, counting the parts that only its pages keep alive.
 
+use std::sync::{
+    Arc,
+    atomic::{AtomicU64, Ordering::Relaxed},
+};
+
 use braid_cache::CacheOptions;
 
 use crate::harness::{World, eventually, options};
@@ -36,6 +41,19 @@ async fn a_page_larger_than_the_whole_budget_is_served_and_not_kept() {
     let process = world.start_with(CacheOptions { budget_bytes: 16 << 10, ..options() }).await;
     assert_eq!(process.timeline("mara").await["followers"].as_array().unwrap().len(), 2000);
     eventually("the cache fits its budget", async || process.cache.stats().bytes <= 16 << 10).await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_cache_gives_up_room_only_while_the_process_is_too_large() {
+    let world = World::small();
+    let process = world.start_with(CacheOptions { budget_bytes: 1 << 30, ..options() }).await;
+    let resident = Arc::new(AtomicU64::new(0));
+    let seen = resident.clone();
+    tokio::spawn(process.cache.clone().keep_process_small(move || Some(seen.load(Relaxed))));
+    for (bytes, room) in [(2 << 30, 64 << 20), (100 << 20, 1 << 30)] {
+        resident.store(bytes, Relaxed);
+        eventually("the room follows", async || process.cache.stats().room_bytes == room).await;
+    }
 }
 
 /// Adds readers who each follow an author of their own, who has a full timeline's posts.
