@@ -159,7 +159,9 @@ mod tests {
         };
         assert_eq!(sweep_down_to(300), [100, 0, 100, 100]);
         assert_eq!(sweep_down_to(200), [100, 0, 0, 100]);
+        assert_eq!(sweep_down_to(100), [100, 0, 0, 0]);
         drop(held);
+        keys("busy").for_each(|key| _ = table.insert(0, &key, Arc::new(()), 8000));
         assert_eq!(sweep_down_to(100), [0, 0, 0, 100]);
     }
 }
