@@ -12,16 +12,20 @@ use jiff::{
 #[derive(Default)]
 pub(crate) struct Json(pub Vec<u8>);
 
-/// A moment in RFC 3339, which is short enough to need no allocation.
+/// A moment in RFC 3339 as JSON, or `null`. Either is short enough to need no allocation.
 pub(crate) struct Time(CompactString);
 
 impl Time {
-    /// Stored times are checked on the way in, and writing to a string cannot fail.
-    pub fn new(epoch_seconds: i64) -> Self {
-        let time = Timestamp::from_second(epoch_seconds).unwrap_or_default();
-        let mut text = CompactString::default();
-        let _ = DateTimePrinter::new().print_timestamp(&time, StdFmtWrite(&mut text));
-        Self(text)
+    #[inline]
+    pub fn new(epoch_seconds: Option<i64>) -> Self {
+        let Some(time) = epoch_seconds.and_then(|seconds| Timestamp::from_second(seconds).ok())
+        else {
+            return Self(CompactString::const_new("null"));
+        };
+        let mut json = CompactString::const_new("\"");
+        // Writing to a string cannot fail.
+        let _ = DateTimePrinter::new().print_timestamp(&time, StdFmtWrite(&mut json));
+        Self(json + "\"")
     }
 }
 
@@ -70,7 +74,7 @@ impl Json {
 
     #[inline]
     pub fn time(&mut self, time: &Time) -> &mut Self {
-        self.raw("\"").written(time.0.as_bytes()).raw("\"")
+        self.written(time.0.as_bytes())
     }
 
     pub fn list<T>(
@@ -120,4 +124,15 @@ pub(crate) fn sample<const LINES: usize>(bytes: &[u8]) -> usize {
 #[inline]
 pub(crate) fn preload<T>(items: impl Iterator<Item = T>, sample: impl Fn(T) -> usize) {
     std::hint::black_box(items.map(sample).fold(0, usize::wrapping_add));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_time_that_cannot_be_written_is_null() {
+        let written = [Some(0), Some(i64::MAX), None].map(|seconds| Time::new(seconds).0);
+        assert_eq!(written, [r#""1970-01-01T00:00:00Z""#, "null", "null"]);
+    }
 }

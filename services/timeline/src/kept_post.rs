@@ -80,12 +80,9 @@ impl KeptPost {
         json.raw(r#","id":"#).written(self.stretch(ID.len()..id_end));
         json.raw(PARENT).written(or_null(id_end + PARENT.len()..parent_end));
         json.raw(r#","community":"#).written(or_null(self.community_range()));
-        json.raw(r#","created_at":"#).time(created_at).raw(r#","edited_at":"#);
-        if self.edited_at == 0 || gone {
-            json.raw("null");
-        } else {
-            json.time(&Time::new(self.edited_at));
-        }
+        json.raw(r#","created_at":"#).time(created_at);
+        let edited_at = Some(self.edited_at).filter(|&time| time != 0 && !gone);
+        json.raw(r#","edited_at":"#).time(&Time::new(edited_at));
         self.write_from(json, time_end, gone);
     }
 
@@ -176,7 +173,7 @@ mod tests {
                 "x": 0, "cid": id, "parent_id": parent.clone().unwrap_or_default(), "subreddit": community,
                 "timestamp": "86400", "ups": -3, "downs": 2, "content": content,
             }));
-            prop_assert_eq!(written(|kept, json, gone| kept.write_api(json, &Time::new(kept.created_at), gone)), json!({
+            prop_assert_eq!(written(|kept, json, gone| kept.write_api(json, &Time::new(Some(kept.created_at)), gone)), json!({
                 "x": 0, "id": id, "parent_id": parent, "community": Some(community).filter(|name| !name.is_empty()),
                 "created_at": "1970-01-02T00:00:00Z", "edited_at": edited, "ups": -3, "downs": 2, "content": content,
             }));

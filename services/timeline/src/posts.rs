@@ -41,7 +41,7 @@ struct Counted(Shown, u64, Time);
 
 impl Counted {
     fn new(shown: Shown, reply_count: u64) -> Self {
-        let created_at = Time::new(shown.post.created_at);
+        let created_at = Time::new(Some(shown.post.created_at));
         Self(shown, reply_count, created_at)
     }
 }
