@@ -110,7 +110,7 @@ impl Lines {
     }
 
     /// The line after those read or peeked at, without copying it.
-    pub(crate) fn lend(&mut self) -> Result<Option<Result<&str, Reason>>> {
+    pub fn lend(&mut self) -> Result<Option<Result<&str, Reason>>> {
         self.text.consume(self.lent);
         self.lent = memchr::memchr(self.line_end, self.text.buffer()).map_or(0, |end| end + 1);
         let found = self.lent > 0
