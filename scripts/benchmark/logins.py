@@ -50,7 +50,7 @@ def write_logins(braid: Deployment, names: Iterable[str]) -> None:
         for community in random.Random(name).sample(communities, SUBSCRIPTIONS):
             choice = literal(json.dumps({"subscribed": community}))
             subscriptions.append(f"({key},{literal(community.lower())},{choice},0)")
-    insert(braid, "logins", logins)
+    insert(braid, "logins (token, user_key, expires_at)", logins)
     if braid.with_submissions:
         insert(braid, "preferences", subscriptions)
     braid.logins.touch()

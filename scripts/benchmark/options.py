@@ -26,6 +26,7 @@ PHASES = {
     "votes": "task 4 during 100 votes a second, and with none",
     "live": "timelines, users' posts and new posts at once",
     "fanout": "a post by the most followed account and by one that nobody follows",
+    "limits": "writes and reads with the rate limits on and off, and a user during a flood",
     "breadth": "every route, for an ordinary and an extreme user",
     "embedded": "import, tasks 4 and 5 and every route, on SQLite",
     "growth": "first imports of a tenth of --users and of --users (not by default)",

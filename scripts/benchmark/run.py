@@ -18,7 +18,20 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from . import baseline, breadth, reads, report, scale, search, streams, tweets, votes, wire, writes
+from . import (
+    baseline,
+    breadth,
+    limits,
+    reads,
+    report,
+    scale,
+    search,
+    streams,
+    tweets,
+    votes,
+    wire,
+    writes,
+)
 from .deployment import Deployment
 from .logins import write_logins
 from .options import CHECKOUT, SCALE_PHASES, parse
@@ -126,6 +139,8 @@ class Run:
                         self.record("braid.live", writes.live, braid, server)
                     if "fanout" in self.phases:
                         self.record("braid.fanout", writes.fanout, braid, server)
+                    if "limits" in self.phases:
+                        limits.measure(self.results, braid, server)
                     if "breadth" in self.phases:
                         breadth.measure(self.results, "braid", braid, server)
 

@@ -72,8 +72,11 @@ class Site:
     @contextmanager
     def serve(self, **settings: str) -> Iterator[Server]:
         command: Command = [self.braid, "serve", "--listen", "127.0.0.1:0"]
-        log = self.folder / f"serve{'-'.join(['', *settings.values()])}.log"
-        with serving(command, log, self.env | settings) as server:
+        log = self.folder / f"serve{'-'.join(['', *settings.values()]).replace('/', '_')}.log"
+        # A baseline from before the limits refuses their setting.
+        has_limits = "BRAID_RATE_LIMITS" in self.output([self.braid, "serve", "--help"])
+        lifted = {"BRAID_RATE_LIMITS": "off"} if has_limits else {}
+        with serving(command, log, lifted | self.env | settings) as server:
             self.await_ready(server, READY_SECONDS)
             server.ready_seconds = time.monotonic() - server.started
             yield server

@@ -92,6 +92,24 @@ TARGETS = [
         "braid.fanout:unfollowed_ms",
         at_most=1.2,
     ),
+    *(
+        Target(
+            f"A {work}'s time, with the limits to without",
+            f"braid.limits:{work}_on_ms",
+            f"braid.limits:{work}_off_ms",
+            at_most=bound,
+        )
+        for work, bound in (("post", 1.1), ("vote", 1.1), ("read", 1.02))
+    ),
+    *(
+        Target(
+            f"A user's p99 to {work}, in a flood to under reads",
+            f"braid.flood:{work}_flood_ms",
+            f"braid.flood:{work}_reads_ms",
+            at_most=2,
+        )
+        for work in ("read", "post")
+    ),
     Target(
         "First import, time to the other loader's",
         "braid.import:seconds",

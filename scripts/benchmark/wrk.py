@@ -27,8 +27,11 @@ SLICE_SECONDS = 2
 class Load:
     """Requests for wrk to draw from, and the checker that runs beside it."""
 
-    def __init__(self, requests: Iterable[Request], checker: Checker) -> None:
-        self.checker = checker
+    def __init__(
+        self, requests: Iterable[Request], checker: Checker, *, refusable: bool = False
+    ) -> None:
+        """If `refusable`, error statuses are counted in `refused`, and void nothing."""
+        self.checker, self.refusable = checker, refusable
         # The folder is private, because requests hold tokens, and goes when this object does.
         self.folder = tempfile.TemporaryDirectory(prefix="braid-bench-")
         self.path = Path(self.folder.name)
@@ -64,7 +67,8 @@ class Load:
         if process.returncode or not (last := log.read_text().splitlines()[-1]).startswith("{"):
             raise failure(command, log)
         totals = json.loads(last)
-        if totals["bad_statuses"] or totals["socket_errors"] or not totals["requests"]:
+        errors = 0 if self.refusable else totals["bad_statuses"]
+        if errors or totals["socket_errors"] or not totals["requests"]:
             raise Void(
                 f"{totals['bad_statuses']} error statuses and {totals['socket_errors']} "
                 f"socket errors in {totals['requests']} answers"
@@ -76,6 +80,7 @@ class Load:
             "mean_bytes": round(totals["bytes"] / totals["requests"]),
             "requests": totals["requests"],
             "checked": checked,
+            "refused": totals["bad_statuses"],
             # The first and last seconds are partial.
             "per_second": totals["per_second"][1:-1],
         }

@@ -173,7 +173,7 @@ async fn deletions_and_admin_commands_show_at_once(site: Site) {
     eventually("the account was purged", async || counts().await == json!([1, 1, 5, 0])).await;
     assert_eq!(server.ids("/v1/posts/t1_gone/replies").await, ["t1_reply"]);
 
-    site.run(&["admin", "remove-post", "t1_reply"]);
+    site.run(&["admin", "delete-post", "t1_reply"]);
     assert!(stays.ids("/v1/me/timeline").await.is_empty());
     site.run(&["admin", "delete-account", "SPAMMER"]);
     server.get("/v1/posts/t1_spam").await.refused(404, "no_such_post");
@@ -184,7 +184,7 @@ async fn deletions_and_admin_commands_show_at_once(site: Site) {
     stays.get("/v1/me").await.refused(401, "signed_out");
     server.log_in("stays", "set by an operator").await;
     assert!(site.fail(&["admin", "delete-account", "nobody"]).contains("user"));
-    assert!(site.fail(&["admin", "remove-post", "t1_never"]).contains("post"));
+    assert!(site.fail(&["admin", "delete-post", "t1_never"]).contains("post"));
 }
 
 #[tokio::test]

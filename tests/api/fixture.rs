@@ -61,6 +61,13 @@ pub fn journal(site: &Site) -> Box<dyn JournalStore> {
     }
 }
 
+/// Signs someone up, and gives them a role.
+pub async fn staff(site: &Site, server: &Api, name: &str, role: &str) -> Api {
+    let user = server.sign_up(name).await;
+    site.run(&["admin", "grant", name, role]);
+    user
+}
+
 pub fn avatar(name: &str) -> String {
     format!("https://img.example/{name}.png")
 }

@@ -28,21 +28,27 @@ macro_rules! on_every_source {
     };
 }
 
+mod access;
 mod accounts;
 mod agreement;
 mod commands;
 mod communities;
 mod events;
+mod export;
 mod feeds;
 mod fixture;
 mod graph;
 mod http;
+mod keys;
+mod limits;
+mod moderation;
 mod names;
 mod notifications;
 mod posts;
 mod preconditions;
 mod replica;
 mod search;
+mod sign_up;
 mod storage;
 mod tasks;
 mod threads;

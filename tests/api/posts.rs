@@ -21,7 +21,7 @@ async fn posts_and_votes_obey_their_rules(site: Site) {
         json!({
             "id": "t1_old", "content": old["content"],
             "author": {"id": "u_49915e0d7d4b402e3017", "name": "Ann", "display_name": "", "avatar_url": avatar("Ann")},
-            "content_html": "<p>Text of t1_old: \"é\" \\ &lt;b&gt;\n🧵</p>", "title": null, "url": null, "hidden": false,
+            "content_html": "<p>Text of t1_old: \"é\" \\ &lt;b&gt;\n🧵</p>", "title": null, "url": null, "hidden": false, "removed": false,
             "community": "hiking", "created_at": "2015-05-26T04:19:22Z", "edited_at": null, "ups": 7, "downs": 0,
             "parent_id": "t3_x", "reply_count": 0, "deleted": false,
         })

@@ -126,7 +126,7 @@ async fn verify_finds_a_change_behind_braids_back_and_rebuild_mends_it(site: Sit
 
     drop(server);
     // A stopped replica that has only missed some events is not wrong.
-    site.run(&["admin", "remove-post", "t1_a"]);
+    site.run(&["admin", "delete-post", "t1_a"]);
     site.run(&VERIFY);
     slip_in(&site, "t1_c").await;
     finds("t1_c");

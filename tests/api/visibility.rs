@@ -1,4 +1,4 @@
-//! Who sees what, across blocks and mutes.
+//! Who sees what, across blocks, mutes, removals and suspensions.
 
 use braid_tests::{Api, Events, PASSWORD, Site};
 use serde_json::{Value, json};
@@ -25,8 +25,15 @@ const NOT_MUTED: [&str; 9] = [
 ];
 /// Where a block hides no name, so that it can be undone.
 const NOT_BLOCKED: [&str; 2] = ["/v1/me/blocks", "/v1/users/{name}"];
-/// The reads that show no post and no other user.
-const SHOW_NOBODY: [&str; 3] = ["/v1/communities", "/v1/me", "/v1/me/communities"];
+/// The reads that show no post and no other user, and the export, which has tests of its own.
+const SHOW_NOBODY: [&str; 6] = [
+    "/v1/communities",
+    "/v1/me",
+    "/v1/me/communities",
+    "/v1/me/export",
+    "/v1/sessions",
+    "/v1/site",
+];
 
 /// A new read must show the troll here and then hide him, or be named above.
 async fn no_read_in_the_description_shows_what_a_block_or_a_mute_hides(site: Site) {
@@ -47,7 +54,10 @@ async fn no_read_in_the_description_shows_what_a_block_or_a_mute_hides(site: Sit
 
     let description = server.read("/openapi.json").await;
     let reads = description["paths"].as_object().unwrap().iter().filter(|(path, item)| {
-        item.get("get").is_some() && path.starts_with("/v1/") && !path.starts_with("/v1/twitter/")
+        item.get("get").is_some()
+            && path.starts_with("/v1/")
+            && !path.starts_with("/v1/twitter/")
+            && !path.starts_with("/v1/admin/")
     });
     let reads: Vec<_> = reads.map(|(path, _)| path.as_str()).collect();
     let showing = async || {
@@ -76,6 +86,22 @@ async fn no_read_in_the_description_shows_what_a_block_or_a_mute_hides(site: Sit
     me.delete("/v1/me/mutes/troll").await.expect(204);
     assert_eq!(showing().await, all);
 
+    let moderator = staff(&site, &server, "mod1", "moderator").await;
+    for id in [&ids[0], &ids[2]] {
+        moderator.set(&format!("/v1/admin/removals/{id}")).await.expect(204);
+    }
+    for &path in &all {
+        assert!(!answers(&me, path, &ids, &start).await.contains("Troll"), "{path}");
+    }
+    for id in [&ids[0], &ids[2]] {
+        moderator.delete(&format!("/v1/admin/removals/{id}")).await.expect(204);
+    }
+    moderator.set("/v1/admin/suspensions/troll").await.expect(204);
+    assert_eq!(showing().await, ["/v1/users/{name}"]);
+    moderator.delete("/v1/admin/suspensions/troll").await.expect(204);
+    assert_eq!(showing().await, all);
+
+    let troll = server.log_in("troll", PASSWORD).await;
     me.set("/v1/me/blocks/troll").await.expect(204);
     assert_eq!(showing().await, NOT_BLOCKED);
     me.delete("/v1/me/blocks/troll").await.expect(204);
@@ -101,7 +127,9 @@ async fn answers(me: &Api, path: &str, ids: &[String], first_event: &str) -> Str
     paths.dedup();
     for path in paths {
         for query in ["", "q=word"] {
-            text += &me.read(&format!("{path}?{query}")).await.to_string();
+            let reply = me.get(&format!("{path}?{query}")).await;
+            assert_eq!(reply.status, 200, "{path}");
+            text += &String::from_utf8_lossy(&reply.bytes);
         }
     }
     text
@@ -184,7 +212,7 @@ async fn pages_stay_full_and_placeholders_lead_to_visible_replies(site: Site) {
     let placeholder = json!({
         "id": "t1_100", "parent_id": "t1_root", "author": null, "content": "", "content_html": "", "title": null,
         "url": null, "community": "hiking", "created_at": "1970-01-01T00:01:50Z", "edited_at": null, "ups": 0,
-        "downs": 0, "reply_count": 1, "deleted": false, "hidden": true, "my_vote": 0,
+        "downs": 0, "reply_count": 1, "deleted": false, "hidden": true, "removed": false, "my_vote": 0,
     });
     assert_eq!([&replies[2], &me.read("/v1/posts/t1_100").await], [&placeholder; 2]);
     let thread = me.all("/v1/posts/t1_root/thread?limit=7").await;

@@ -43,7 +43,7 @@ impl Shown {
             let author = author.filter(|_| !hidden);
             let (content, html) = author.map_or_else(Default::default, |_| (content, format!("<p>{content}</p>")));
             format!(
-                r#"{{"author":{},"id":"{id}","parent_id":{},"community":"{community}","created_at":{},"edited_at":{},"ups":{ups},"downs":{downs},"content":"{content}","content_html":"{html}","title":null,"url":null,"reply_count":{replies},"deleted":{gone},"hidden":{hidden}"#,
+                r#"{{"author":{},"id":"{id}","parent_id":{},"community":"{community}","created_at":{},"edited_at":{},"ups":{ups},"downs":{downs},"content":"{content}","content_html":"{html}","title":null,"url":null,"reply_count":{replies},"deleted":{gone},"hidden":{hidden},"removed":false"#,
                 or_null(author.map(|user| open_author(user) + "}")),
                 or_null(post.parent.as_ref().map(|id| format!(r#""{id}""#))),
                 time(*created_at),

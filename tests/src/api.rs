@@ -10,6 +10,8 @@ pub const PASSWORD: &str = "correct horse battery";
 pub struct Api {
     pub url: String,
     pub token: Option<String>,
+    /// The user that a service key acts for.
+    pub act_as: Option<String>,
     client: Client,
 }
 
@@ -24,16 +26,25 @@ impl Api {
     pub fn new(url: &str) -> Self {
         let client =
             Client::builder().no_proxy().tls_certs_only([]).build().expect("an HTTP client");
-        Self { url: url.into(), token: None, client }
+        Self { url: url.into(), token: None, act_as: None, client }
     }
 
     /// The same user on another server.
     pub fn on(&self, other: &Api) -> Self {
-        Self { token: self.token.clone(), ..other.clone() }
+        Self { token: self.token.clone(), act_as: self.act_as.clone(), ..other.clone() }
+    }
+
+    pub fn with_token(&self, token: &str) -> Self {
+        Self { token: Some(token.trim().into()), ..self.clone() }
+    }
+
+    pub fn acting_as(&self, name: &str) -> Self {
+        Self { act_as: Some(name.into()), ..self.clone() }
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
         let request = self.client.request(method, format!("{}{path}", self.url));
+        let request = self.act_as.iter().fold(request, |it, name| it.header("braid-act-as", name));
         self.token.iter().fold(request, RequestBuilder::bearer_auth)
     }
 

@@ -24,7 +24,8 @@ pub enum BackEnd {
 /// A namespace and a folder, both removed when the site and its servers are dropped.
 #[derive(Clone)]
 pub struct Site {
-    /// The settings of every command. The password sweep is off, to spare the other tests' cores.
+    /// The settings of every command. The password sweep is off, to spare the other tests' cores, and so
+    /// are the limits on writes.
     pub env: BTreeMap<String, String>,
     storage: Arc<Storage>,
 }
@@ -47,6 +48,7 @@ impl Site {
             ("BRAID_NAMESPACE".into(), storage.namespace.to_string()),
             ("BRAID_DATA_DIR".into(), storage.folder.path().join("storage").display().to_string()),
             ("BRAID_PASSWORD_SWEEP".into(), "off".into()),
+            ("BRAID_RATE_LIMITS".into(), "off".into()),
         ]);
         if back_end == BackEnd::Real {
             env.extend(
@@ -96,6 +98,11 @@ impl Site {
     /// Runs a command that must succeed, and gives all that it printed.
     pub fn run(&self, arguments: &[&str]) -> String {
         self.finish(arguments, true)
+    }
+
+    /// The same for a command that prints one line to standard output, such as a token.
+    pub fn line(&self, arguments: &[&str]) -> String {
+        self.run(arguments).lines().next().expect("a line").into()
     }
 
     /// Runs a command that must fail, and gives all that it printed.

@@ -54,6 +54,7 @@ pub fn account(name: &str, state: State) -> Account {
         bio: "Grüße 😀".into(),
         display_name: if state == Active { "名前 😀".into() } else { String::new() },
         state,
+        ..Profile::default()
     };
     let password = if state == Active { KEYED } else { Password::None };
     Account { profile, origin: Origin::Imported, password }
@@ -64,7 +65,7 @@ pub fn login(token: u8, user: &str) -> Login {
 }
 
 async fn log_in(store: &Accounts, token: u8, user: &str, version: u32) -> bool {
-    store.create_login(login(token, user), version).await.unwrap().is_some()
+    store.create_login(login(token, user), version, String::new()).await.unwrap().is_some()
 }
 
 async fn is_logged_in(store: &Accounts, token: u8) -> bool {
@@ -83,8 +84,8 @@ async fn odd_names_are_kept_apart_and_ordered_by_bytes(store: Accounts) {
     let mut all = names.map(|name| account(name, Active));
     all[0].origin = Origin::Registered;
     for account in all.iter().rev() {
-        assert!(store.create(account.clone()).await.unwrap().is_some());
-        assert!(store.create(account.clone()).await.unwrap().is_none());
+        assert!(store.create(account.clone(), None).await.unwrap().is_some());
+        assert!(store.create(account.clone(), None).await.unwrap().is_none());
     }
     assert_eq!(store.scan(None, usize::MAX).await.unwrap(), all);
     assert_eq!(store.scan(Some(key("a")), 2).await.unwrap(), all[5..7]);
@@ -143,9 +144,15 @@ async fn passwords_change_only_from_the_expected_state(store: Accounts) {
     assert_eq!(store.unwrapped(Some(key("a")), 9).await.unwrap(), [(key("b"), [0xfe; 32])]);
 
     store.wrap_password(key("a"), [0xfd; 32], WRAPPED).await.unwrap();
-    assert_eq!(credentials("a").await, Some(Credentials { password: KEYED, version }));
+    assert_eq!(
+        credentials("a").await,
+        Some(Credentials { password: KEYED, version, suspended_until: None })
+    );
     store.wrap_password(key("a"), [0xfe; 32], WRAPPED).await.unwrap();
-    assert_eq!(credentials("a").await, Some(Credentials { password: WRAPPED, version }));
+    assert_eq!(
+        credentials("a").await,
+        Some(Credentials { password: WRAPPED, version, suspended_until: None })
+    );
     assert_eq!(store.count_unwrapped().await.unwrap(), 1);
 
     assert!(!log_in(&store, 9, "a", version + 1).await);
@@ -184,7 +191,7 @@ async fn a_deletion_clears_the_account_and_queues_one_purge(store: Accounts) {
     (cleared.profile.avatar_url, cleared.profile.bio) = Default::default();
     assert_eq!(store.scan(None, 1).await.unwrap(), [cleared]);
     assert!(!is_logged_in(&store, 1).await && !log_in(&store, 2, "a", 0).await);
-    assert!(store.create(account("a", Active)).await.unwrap().is_none());
+    assert!(store.create(account("a", Active), None).await.unwrap().is_none());
     assert_eq!(store.count_unwrapped().await.unwrap(), 0);
 
     let purge = |user, deleted_at| Some(Purge { user: key(user), deleted_at });
@@ -203,7 +210,7 @@ async fn an_import_adds_only_what_is_absent_and_cuts_nothing(store: Accounts) {
     let old = [("a", Active), ("d", Deleted), ("r", Reserved), ("s", Reserved)];
     let old = old.map(|(name, state)| account(name, state));
     assert_eq!(store.insert_absent(old.to_vec(), false).await.unwrap(), 4);
-    assert!(store.create(account("r", Active)).await.unwrap().is_none());
+    assert!(store.create(account("r", Active), None).await.unwrap().is_none());
     let mut new = [("a", Active), ("d", Active), ("r", Active), ("s", Deleted)]
         .map(|(name, state)| account(name, state))
         .to_vec();
@@ -228,7 +235,7 @@ async fn an_import_adds_only_what_is_absent_and_cuts_nothing(store: Accounts) {
 async fn races_and_dropped_calls_leave_the_accounts_sound(store: Accounts) {
     for round in 0..20 {
         let name = format!("u{round}");
-        let created = join_all([(); 4].map(|()| store.create(account(&name, Active)))).await;
+        let created = join_all([(); 4].map(|()| store.create(account(&name, Active), None))).await;
         assert_eq!(
             created.into_iter().filter(|created| created.clone().unwrap().is_some()).count(),
             1
@@ -266,10 +273,10 @@ async fn check_life_cycle(ours: Accounts, theirs: Accounts, upgrade: impl Future
     crate::run(&*ours, async {
         assert_eq!(prepared, vec![Ok(()); 4]);
         theirs.insert_absent(vec![account("r", Reserved)], false).await.unwrap();
-        assert!(ours.create(account("a", Active)).await.unwrap().is_some());
+        assert!(ours.create(account("a", Active), None).await.unwrap().is_some());
         for refusal in [
             theirs.prepare().await,
-            theirs.create(account("b", Active)).await.map(drop),
+            theirs.create(account("b", Active), None).await.map(drop),
             theirs.insert_absent(vec![account("b", Active)], false).await.map(drop),
         ] {
             assert!(
@@ -296,7 +303,7 @@ async fn mysql_refuses_another_key_or_a_newer_schema_and_is_erased_alone() {
     };
     crate::run(&*neighbour, async {
         check_life_cycle(real(&namespace).await, theirs, upgrade).await;
-        assert!(neighbour.create(account("a", Active)).await.unwrap().is_some());
+        assert!(neighbour.create(account("a", Active), None).await.unwrap().is_some());
     })
     .await;
 }

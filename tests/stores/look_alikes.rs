@@ -57,14 +57,14 @@ fn pairs() -> impl Iterator<Item = (Account, Account)> {
 
 async fn refuses_the_second_of_each_pair(store: &Accounts) {
     for (_, second) in pairs() {
-        assert!(store.create(second.clone()).await.unwrap().is_none(), "{second:?}");
+        assert!(store.create(second.clone(), None).await.unwrap().is_none(), "{second:?}");
     }
 }
 
 async fn a_name_is_refused_beside_one_that_looks_alike(store: Accounts) {
     let distinct = ["rene", "rené", "mail", "mall", "a_b", "a-b", "Гена", "Уена"].map(account);
     for first in pairs().map(|(first, _)| first).chain(distinct) {
-        assert!(store.create(first.clone()).await.unwrap().is_some(), "{first:?}");
+        assert!(store.create(first.clone(), None).await.unwrap().is_some(), "{first:?}");
     }
     refuses_the_second_of_each_pair(&store).await;
 }
@@ -79,7 +79,7 @@ async fn an_import_takes_names_that_look_alike(store: Accounts) {
 async fn only_one_of_racing_look_alikes_is_added(store: Accounts) {
     for letter in 'a'..='h' {
         let names = ["lo", "1o", "l0", "Io", "l\u{43e}", "l\u{3bf}"];
-        let create = |name| store.create(account(&format!("{name}{letter}")));
+        let create = |name| store.create(account(&format!("{name}{letter}")), None);
         let created = join_all(names.map(create)).await;
         assert_eq!(
             created.into_iter().filter(|created| created.clone().unwrap().is_some()).count(),
@@ -97,7 +97,7 @@ async fn the_store_agrees_with_comparing_every_pair(store: Accounts) {
         name.extend((0..2).map(|_| letters[dice.random_range(0..letters.len())]));
         let skeletons = UserName::new(&name).unwrap().skeletons();
         let is_free = !skeletons.iter().any(|skeleton| seen.contains(skeleton));
-        assert_eq!(store.create(account(&name)).await.unwrap().is_some(), is_free, "{name}");
+        assert_eq!(store.create(account(&name), None).await.unwrap().is_some(), is_free, "{name}");
         if is_free { seen.extend(skeletons) } else { refused += 1 }
     }
     assert!((50..250).contains(&refused), "{refused}");

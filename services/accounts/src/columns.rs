@@ -1,16 +1,20 @@
 //! What the two SQL stores agree on: the numbers in their columns, and the check of the key.
 
-use braid_domain::{Choice, Preference, Revised, Revision, State, TokenHash, UserKey};
+use braid_domain::{Choice, Login, Preference, Revised, Revision, Role, State, TokenHash, UserKey};
 use braid_store::{StoreError, StoreResult};
 
-use crate::{Account, Fingerprint, Origin};
+use crate::{Account, Fingerprint, Origin, Session};
 
 pub const ACTIVE: u8 = 0;
 pub const RESERVED: u8 = 1;
 pub const DELETED: u8 = 2;
 
-pub const PROFILE: &str = "user_key, name, avatar_url, bio, state, revision, display_name";
+pub const PROFILE: &str = "user_key, name, avatar_url, bio, state, revision, display_name, role, suspended_until, created_at";
 pub const PREFERENCE: &str = "user_key, choice, revision";
+pub const SESSIONS: &str = "token, user_key, expires_at, created_at, user_agent";
+/// What follows `WHERE` in the query for a user's sessions.
+pub const OF_USER: &str = "user_key = ? AND expires_at > ? AND (expires_at, token) < (?, ?)
+    ORDER BY expires_at DESC, token DESC LIMIT ?";
 pub const LOGIN: &str = "token, user_key, expires_at";
 /// The most expired logins that one call deletes.
 pub const EXPIRED_AT_ONCE: usize = 1000;
@@ -25,6 +29,30 @@ pub fn state_code(state: State) -> u8 {
 
 pub fn state_from_code(code: u8) -> Option<State> {
     [State::Active, State::Reserved, State::Deleted].into_iter().find(|&it| state_code(it) == code)
+}
+
+pub fn role_code(role: Option<Role>) -> u8 {
+    role.map_or(0, |role| role as u8 + 1)
+}
+
+pub fn role_from_code(code: u8) -> Option<Role> {
+    [Role::Moderator, Role::Admin].into_iter().find(|&it| role_code(Some(it)) == code)
+}
+
+pub fn session(
+    (token, user, expires_at, created_at, user_agent): (
+        TokenHash,
+        String,
+        i64,
+        Option<i64>,
+        String,
+    ),
+) -> Session {
+    Session {
+        login: Login { token, user: UserKey::stored(user), expires_at },
+        created_at,
+        user_agent,
+    }
 }
 
 /// The revision of a new row. An account's event must outrank that of a reserved name that it replaces.

@@ -1,6 +1,6 @@
 //! What the account stores hold.
 
-use braid_domain::{Profile, UserKey};
+use braid_domain::{Login, Profile, UserKey};
 use serde::{Deserialize, Serialize};
 
 use crate::Password;
@@ -33,6 +33,16 @@ pub struct Credentials {
     pub password: Password,
     /// It rises with each new password, but not when one is wrapped.
     pub version: u32,
+    pub suspended_until: Option<i64>,
+}
+
+/// A login, with what lets its user tell it from the others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Session {
+    pub login: Login,
+    /// `None` if it is not known.
+    pub created_at: Option<i64>,
+    pub user_agent: String,
 }
 
 /// A claim on the job of purging a deleted account.

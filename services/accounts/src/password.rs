@@ -42,17 +42,24 @@ impl Password {
         Self::Wrapped { salt, hash: argon2(keyed, &salt) }
     }
 
-    /// Checks the HMAC of an attempt, and if it is right gives the wrapped password. It runs Argon2id
-    /// exactly once whatever is stored, so its time tells nothing about the account.
+    /// Checks the HMAC of an attempt, and if it is right gives the wrapped password. Names are public,
+    /// so it runs Argon2id only where the answer needs it.
     pub fn verify(&self, attempt: &[u8; 32]) -> Option<Self> {
-        let (right, wrapped) = match self {
+        match self {
             Self::Wrapped { salt, hash } => {
-                (argon2(attempt, salt).ct_eq(hash).into(), self.clone())
+                bool::from(argon2(attempt, salt).ct_eq(hash)).then(|| self.clone())
             }
-            Self::Keyed(keyed) => (attempt.ct_eq(keyed).into(), Self::wrap(attempt)),
-            Self::None => (false, Self::wrap(attempt)),
-        };
-        bool::then_some(right, std::hint::black_box(wrapped))
+            _ => self.may_be(attempt).then(|| Self::wrap(attempt)),
+        }
+    }
+
+    /// False if an attempt is known to be wrong without Argon2id.
+    pub fn may_be(&self, attempt: &[u8; 32]) -> bool {
+        match self {
+            Self::Wrapped { .. } => true,
+            Self::Keyed(keyed) => attempt.ct_eq(keyed).into(),
+            Self::None => false,
+        }
     }
 
     /// The value of a database column. Its length tells the three forms apart.

@@ -4,7 +4,7 @@ use braid_domain::{Choice, Preference, Profile, Revised, Revision, State};
 use braid_journal::Batch;
 use braid_store::Outcome;
 
-use crate::ProfileChange;
+use crate::{ProfileChange, Standing};
 
 /// The profile after a change that expects it at `revision`, or why it must not be made.
 pub fn changed(
@@ -12,15 +12,36 @@ pub fn changed(
     change: ProfileChange,
     revision: Revision,
 ) -> Result<Revised<Profile>, Outcome<Batch>> {
+    revised(stored, revision, |old| Profile {
+        avatar_url: change.avatar_url.unwrap_or(old.avatar_url),
+        bio: change.bio.unwrap_or(old.bio),
+        display_name: change.display_name.unwrap_or(old.display_name),
+        ..old
+    })
+}
+
+/// The same for a moderator's or an admin's change.
+pub fn with_standing(
+    stored: Option<Revised<Profile>>,
+    standing: Standing,
+    revision: Revision,
+) -> Result<Revised<Profile>, Outcome<Batch>> {
+    revised(stored, revision, |old| match standing {
+        Standing::Role(role) => Profile { role, ..old },
+        Standing::SuspendedUntil(suspended_until) => Profile { suspended_until, ..old },
+    })
+}
+
+fn revised(
+    stored: Option<Revised<Profile>>,
+    revision: Revision,
+    change: impl FnOnce(Profile) -> Profile,
+) -> Result<Revised<Profile>, Outcome<Batch>> {
     let stored = stored.filter(|it| it.value.state == State::Active).ok_or(Outcome::Missing)?;
     if stored.revision != revision {
         return Err(Outcome::Stale(stored.revision));
     }
-    let avatar_url = change.avatar_url.unwrap_or(stored.value.avatar_url);
-    let bio = change.bio.unwrap_or(stored.value.bio);
-    let display_name = change.display_name.unwrap_or(stored.value.display_name);
-    let value = Profile { avatar_url, bio, display_name, ..stored.value };
-    Ok(Revised { value, revision: revision + 1 })
+    Ok(Revised { value: change(stored.value), revision: revision + 1 })
 }
 
 /// The same for a preference of the account `owner`.

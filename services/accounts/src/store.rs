@@ -5,9 +5,11 @@ use braid_domain::{Login, Preference, Profile, Revised, Revision, TokenHash, Use
 use braid_journal::Batch;
 use braid_store::{Outcome, Store, StoreResult};
 
-use crate::{Account, Credentials, Password, ProfileChange, Purge};
+use crate::{
+    Account, Change, Credentials, Password, ProfileChange, Purge, Record, RecordQuery, Session,
+};
 
-/// Names, passwords, logins and preferences.
+/// Names, passwords, logins, preferences and records.
 ///
 /// A store is made with the fingerprint of the server's key. It records that with its first
 /// account, and from then on refuses to prepare, or to add accounts, under another.
@@ -29,8 +31,9 @@ pub trait AccountStore: Store {
     ) -> StoreResult<Vec<Revised<Profile>>>;
 
     /// Adds an account, unless its name, or one that looks like it, is stored in any state. Of
-    /// concurrent calls whose names look alike, only one adds its account.
-    async fn create(&self, account: Account) -> StoreResult<Option<Batch>>;
+    /// concurrent calls whose names look alike, only one adds its account. With the id of an invitation,
+    /// that must be open, and is closed in the same write.
+    async fn create(&self, account: Account, invite: Option<String>) -> StoreResult<Option<Batch>>;
 
     /// Changes an account if it is active.
     async fn update(
@@ -50,8 +53,8 @@ pub trait AccountStore: Store {
     /// The password of an active account.
     async fn credentials(&self, user: UserKey) -> StoreResult<Option<Credentials>>;
 
-    /// Sets an active account's password, raises its version and ends every login but `keep`, as
-    /// one write. It does nothing if there is no such account or `version` is old.
+    /// Sets an active account's password, raises its version, closes its reset codes and ends every
+    /// login but `keep`, as one write. It does nothing if there is no such account or `version` is old.
     async fn set_password(
         &self,
         user: UserKey,
@@ -77,9 +80,40 @@ pub trait AccountStore: Store {
 
     async fn count_unwrapped(&self) -> StoreResult<u64>;
 
-    /// Adds a login only if the account is active and its password is still at `version`. It cannot
-    /// slip past a concurrent `set_password` or `mark_deleted`.
-    async fn create_login(&self, login: Login, version: u32) -> StoreResult<Option<Batch>>;
+    /// Adds a login only if the account is active, is not suspended and has its password still at
+    /// `version`. It cannot slip past a concurrent `set_password`, suspension or `mark_deleted`.
+    async fn create_login(
+        &self,
+        login: Login,
+        version: u32,
+        user_agent: String,
+    ) -> StoreResult<Option<Batch>>;
+
+    /// A user's logins that have not expired, by expiry and then token, from below `before` down.
+    async fn sessions(
+        &self,
+        user: UserKey,
+        before: (i64, TokenHash),
+        limit: usize,
+    ) -> StoreResult<Vec<Session>>;
+
+    /// Makes a change and adds records, as one write. If the change is refused, it adds none.
+    async fn act(
+        &self,
+        change: Option<Change>,
+        records: Vec<Record>,
+    ) -> StoreResult<Outcome<Batch>>;
+
+    /// A record, open or not.
+    async fn record(&self, id: String) -> StoreResult<Option<Record>>;
+
+    async fn records(&self, query: RecordQuery) -> StoreResult<Vec<Record>>;
+
+    /// Adds, with no event, those whose id is absent. Gives how many.
+    async fn insert_absent_records(&self, records: Vec<Record>) -> StoreResult<u64>;
+
+    /// Every record in id order, a chunk at a time.
+    async fn scan_records(&self, after: Option<Record>, limit: usize) -> StoreResult<Vec<Record>>;
 
     /// A login, expired or not.
     async fn login(&self, token: TokenHash) -> StoreResult<Option<Login>>;

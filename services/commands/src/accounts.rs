@@ -1,42 +1,12 @@
-//! Making, changing and deleting accounts.
+//! Changing and deleting accounts.
 
-use std::time::Instant;
-
-use braid_accounts::{Account, Origin, Password, ProfileChange};
-use braid_domain::{Login, Profile, State, TokenHash, UserKey, UserName, now};
+use braid_accounts::{Account, Body, Kind, Origin, Password, ProfileChange};
+use braid_domain::{Login, Profile, State, TokenHash, UserKey, now};
 use braid_queries::{Error::NoUser, FindUser, View};
 
-use crate::{Client, Commands, Error, IfMatch, Result, limits};
+use crate::{Actor, Client, Commands, Error, IfMatch, Result, limits};
 
 impl Commands {
-    pub async fn register(
-        &self,
-        name: &str,
-        password: &str,
-        avatar_url: Option<String>,
-        client: Client,
-    ) -> Result<Profile> {
-        let (name, change) =
-            (UserName::new(name)?, ProfileChange { avatar_url, ..Default::default() });
-        limits::profile(&change)?;
-        if limits::is_staff_name(&name) {
-            return Err(Error::NameTaken);
-        }
-        let key = name.key();
-        self.throttle.sign_up(client, Instant::now())?;
-        let password = self.new_password(&key, password).await?;
-        let profile = Profile {
-            key,
-            name,
-            avatar_url: change.avatar_url.unwrap_or_default(),
-            state: State::Active,
-            ..Profile::default()
-        };
-        let account = Account { profile: profile.clone(), origin: Origin::Registered, password };
-        let created = self.write_account(|store| async move { store.create(account).await });
-        if created.await? { Ok(profile) } else { Err(Error::NameTaken) }
-    }
-
     pub async fn update_profile(
         &self,
         view: &View,
@@ -66,14 +36,42 @@ impl Commands {
         limits::password(new)?;
         let verified = self.verify(login.user.as_str(), current.as_bytes(), client);
         let (user, version) = verified.await?.ok_or(Error::WrongPassword)?;
-        let changed = self.replace_password(user, new, version, Some(login.token)).await?;
+        let changed =
+            self.replace_password(user, new, version, Some(login.token), Some(client)).await?;
         if changed { Ok(()) } else { Err(Error::WrongPassword) }
     }
 
-    /// Sets a password on an operator's word, which ends every login. A name that only imported
-    /// comments carry becomes an account, and those comments its own.
+    /// Sets a password on an operator's word, which ends every login.
     pub async fn set_password(&self, user: UserKey, new: &str) -> Result<()> {
         limits::password(new)?;
+        self.log_about(&Actor::SHELL, "set_password", &user).await?;
+        let version = self.claim(&user).await?;
+        if self.replace_password(user, new, version, None, None).await? {
+            Ok(())
+        } else {
+            Err(Error::Contended)
+        }
+    }
+
+    /// The same by a reset code.
+    pub async fn reset_password(&self, code: &str, new: &str, client: Client) -> Result<()> {
+        limits::password(new)?;
+        let Body::Reset { user, .. } = self.find_code(Kind::Reset, code).await?.body else {
+            return Err(Error::BadCode);
+        };
+        let version = self.claim(&user).await?;
+        // Every new password closes the code. So if it is still open, it is good for this version alone.
+        self.find_code(Kind::Reset, code).await?;
+        if self.replace_password(user, new, version, None, Some(client)).await? {
+            Ok(())
+        } else {
+            Err(Error::BadCode)
+        }
+    }
+
+    /// Gives the version of an account's password. A name that only imported comments carry becomes an
+    /// account first, and those comments its own.
+    async fn claim(&self, user: &UserKey) -> Result<u32> {
         let asked = user.clone();
         let credentials = self.write(&self.stores.accounts, |store| async move {
             let found =
@@ -89,11 +87,7 @@ impl Commands {
         });
         let version = credentials.await?.ok_or(NoUser)?.version;
         self.stores.journal.publish(None).await?;
-        if self.replace_password(user, new, version, None).await? {
-            Ok(())
-        } else {
-            Err(Error::Contended)
-        }
+        Ok(version)
     }
 
     /// Deletes a user's own account, which a token alone may not do.
@@ -123,17 +117,23 @@ impl Commands {
         new: &str,
         version: u32,
         keep: Option<TokenHash>,
+        client: Option<Client>,
     ) -> Result<bool> {
-        let password = self.new_password(&user, new).await?;
+        let password = self.new_password(&user, new, client).await?;
         self.write_account(move |store| async move {
             store.set_password(user, password, version, keep).await
         })
         .await
     }
 
-    async fn new_password(&self, user: &UserKey, password: &str) -> Result<Password> {
+    pub(crate) async fn new_password(
+        &self,
+        user: &UserKey,
+        password: &str,
+        client: Option<Client>,
+    ) -> Result<Password> {
         limits::password(password)?;
         let keyed = self.options.key.key_password(user, password.as_bytes());
-        self.hashing.run(move || Password::wrap(&keyed)).await
+        self.hashing.turn(user, client).await?.run(move || Password::wrap(&keyed)).await
     }
 }

@@ -44,6 +44,14 @@ pub fn new_community(text: &str) -> Checked {
     require(is_word(text, 64), "a new community is 1 to 64 visible letters, digits, _ or -")
 }
 
+pub fn reason(text: &str) -> Checked {
+    require(text.chars().count() <= 1000, "a reason is at most 1,000 characters")
+}
+
+pub fn key_name(text: &str) -> Checked {
+    require(is_line(text, 100), "a key's name is one visible line of at most 100 characters")
+}
+
 pub fn idempotency_key(bytes: &[u8]) -> Checked {
     require((1..=255).contains(&bytes.len()), "an Idempotency-Key is 1 to 255 bytes")
 }

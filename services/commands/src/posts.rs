@@ -37,7 +37,9 @@ impl Commands {
         };
         // A repeat gets its post even if the parent has since gone or a block has come between.
         let refusal = match self.insert(view, me, new, Some(idempotency)).await {
-            Err(refusal @ (Error::KeyReused | Error::Blocked | Error::Read(NoPost))) => refusal,
+            Err(
+                refusal @ (Error::KeyReused | Error::Blocked | Error::Locked | Error::Read(NoPost)),
+            ) => refusal,
             other => return other,
         };
         let earlier =
@@ -58,14 +60,16 @@ impl Commands {
         content: String,
         if_match: IfMatch,
     ) -> Result<StoredPost> {
-        let FoundPost { revision, has_heading, .. } = own_post(view, me, id, Intent::Edit).await?;
+        let FoundPost { revision, has_heading, removed, .. } =
+            own_post(view, me, id, Intent::Edit).await?;
+        if removed {
+            return Err(Error::Removed);
+        }
         limits::content(&content, has_heading)?;
-        let (ids, time) = (vec![id.clone()], now_micros());
+        let time = now_micros();
         // Only the store has the times of mentions, which a text without the sign and a title does not need.
         let old = match has_heading || content.contains(braid_text::MENTION_SIGNS) {
-            true => {
-                self.stores.posts.call(|store| async move { store.posts(ids).await }).await?.pop()
-            }
+            true => Some(self.stored_post(id).await?),
             false => None,
         };
         let old = old.as_ref().map(|stored| &stored.post);
@@ -84,11 +88,10 @@ impl Commands {
 
     pub async fn delete_post(&self, view: &View, me: &UserKey, id: PostId) -> Result<()> {
         own_post(view, me, &id, Intent::TakeBack).await?;
-        self.remove_post(id).await
+        self.make_tombstone(id).await
     }
 
-    /// Deletes anyone's post, on an operator's word.
-    pub async fn remove_post(&self, id: PostId) -> Result<()> {
+    pub(crate) async fn make_tombstone(&self, id: PostId) -> Result<()> {
         let deleted = self.write(&self.stores.posts, |store| async move { store.delete(id).await });
         self.send(deleted.await?.ok_or(NoPost)?).await.map(drop)
     }
@@ -106,7 +109,7 @@ impl Commands {
         Ok(self.stores.journal.send(vec![Event::Vote(vote), Event::Score(score)]).await?)
     }
 
-    async fn send(&self, post: StoredPost) -> Result<StoredPost> {
+    pub(crate) async fn send(&self, post: StoredPost) -> Result<StoredPost> {
         self.stores.journal.send(vec![Event::Post(post.clone())]).await?;
         Ok(post)
     }
@@ -170,6 +173,7 @@ async fn live_post(view: &View, me: &UserKey, id: &PostId, intent: Intent) -> Re
     match view.get(FindPost { id: id.clone(), user: me.clone(), intent }).await? {
         found if found.gone => Err(NoPost.into()),
         found if found.blocked => Err(Error::Blocked),
+        found if found.locked => Err(Error::Locked),
         found => Ok(found),
     }
 }

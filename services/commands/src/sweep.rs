@@ -61,7 +61,8 @@ impl Commands {
         }
         let any = !found.is_empty();
         for (user, keyed) in found {
-            let wrapped = self.hashing.run(move || Password::wrap(&keyed)).await?;
+            let wrapped =
+                self.hashing.turn(&user, None).await?.run(move || Password::wrap(&keyed)).await?;
             self.store_wrapped(user, keyed, wrapped).await?;
             if is_busy() {
                 sleep(Duration::from_secs(1)).await;

@@ -1,8 +1,10 @@
 //! The steps that every write shares.
 
 use std::{
-    cell::Cell,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -12,7 +14,7 @@ use braid_domain::{Event, Revision};
 use braid_journal::Batch;
 use braid_store::{Guarded, Outcome, Store, StoreResult};
 
-use crate::{Commands, Error, Result};
+use crate::{Actor, Commands, Error, Result};
 
 /// The revisions that a client expects to be changing.
 #[derive(Clone, Debug)]
@@ -24,6 +26,7 @@ pub enum IfMatch {
 impl Commands {
     /// Has every replica built again.
     pub async fn rebuild(&self) -> Result<()> {
+        self.log(&Actor::SHELL, "rebuild", "", "").await?;
         Ok(self.stores.journal.send(vec![Event::Rebuild]).await?)
     }
 
@@ -73,17 +76,17 @@ impl Commands {
             IfMatch::OneOf(named) if !allows(read) => *named.first().ok_or(Error::Changed)?,
             _ => read,
         };
-        let (started, revision) = (Instant::now(), Cell::new(first));
-        let attempt = async || match self.write(store, |store| write(store, revision.get())).await?
-        {
-            Outcome::Written(written) => Ok(Some(written)),
-            Outcome::Missing => Ok(None),
-            Outcome::Stale(current) if allows(current) => {
-                revision.set(current);
-                Err(Error::Contended)
-            }
-            Outcome::Stale(_) => Err(Error::Changed),
-        };
+        let (started, revision) = (Instant::now(), AtomicU64::new(first));
+        let attempt =
+            async || match self.write(store, |store| write(store, revision.load(Relaxed))).await? {
+                Outcome::Written(written) => Ok(Some(written)),
+                Outcome::Missing => Ok(None),
+                Outcome::Stale(current) if allows(current) => {
+                    revision.store(current, Relaxed);
+                    Err(Error::Contended)
+                }
+                Outcome::Stale(_) => Err(Error::Changed),
+            };
         let at_once = ConstantBuilder::new().with_delay(Duration::ZERO).without_max_times();
         let in_time = || started.elapsed() < self.options.deadline;
         (|| attempt())

@@ -33,10 +33,12 @@ const CONNECTIONS_PER_REQUEST: usize = 16;
 /// Longer than a load balancer's usual 60 s, so that it never sends a request on a closing connection.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
 /// The headers of an answer that a page on another origin may read, beyond those that it always can.
-const EXPOSED: [&str; 7] = [
+const EXPOSED: [&str; 9] = [
     "allow",
     "cachehit",
     "etag",
+    "ratelimit",
+    "ratelimit-policy",
     "retry-after",
     "server-timing",
     "www-authenticate",
@@ -72,7 +74,14 @@ pub async fn serve(
     let login_lifetime = Duration::from_secs(settings.login_seconds.into());
     let service = Service::start(
         backend,
-        Tuning { replicas, cache, deadline: settings.deadline(), login_lifetime },
+        Tuning {
+            replicas,
+            cache,
+            deadline: settings.deadline(),
+            login_lifetime,
+            limits: settings.rate_limits.clone(),
+            sign_up: settings.sign_up,
+        },
     );
     let guards = service.guards.clone();
     let mut refused = select_all(guards.iter().map(|guard| Box::pin(guard.refused())));
@@ -83,6 +92,7 @@ pub async fn serve(
     }
     tokio::spawn(service.commands.clone().keep_purging());
     tokio::spawn(service.commands.clone().keep_tidying());
+    tokio::spawn(service.commands.clone().keep_ending_suspensions());
     tokio::spawn(service.stores.journal.clone().run());
     let replica = service.replica.clone();
     if settings.password_sweep {

@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::Context;
 use braid_commands::{Commands, Options};
+use braid_domain::{LimitSetting, SignUpMode};
 use braid_journal::Journal;
 use braid_queries::Reader;
 use braid_recommend::Recommender;
@@ -36,13 +37,22 @@ pub struct Tuning {
     pub cache: Option<u64>,
     pub deadline: Duration,
     pub login_lifetime: Duration,
+    pub limits: Vec<LimitSetting>,
+    pub sign_up: SignUpMode,
 }
 
 impl Service {
     /// Starts it for a command, with no replica, and waits for every store.
     pub async fn connect(backend: Backend) -> anyhow::Result<Self> {
-        let (replicas, login_lifetime) = Default::default();
-        let tuning = Tuning { replicas, cache: None, deadline: COMMAND_DEADLINE, login_lifetime };
+        let (replicas, login_lifetime, limits) = Default::default();
+        let tuning = Tuning {
+            replicas,
+            cache: None,
+            deadline: COMMAND_DEADLINE,
+            login_lifetime,
+            limits,
+            sign_up: SignUpMode::Open,
+        };
         let service = Self::start(backend, tuning);
         for guard in &service.guards {
             guard.tried().await.with_context(|| format!("cannot use {}", guard.engine))?;
@@ -53,7 +63,7 @@ impl Service {
     /// Starts watching the stores. All their calls will run on the current runtime.
     pub fn start(
         Backend { network, contacts }: Backend,
-        Tuning { replicas, cache, deadline, login_lifetime }: Tuning,
+        Tuning { replicas, cache, deadline, login_lifetime, limits, sign_up }: Tuning,
     ) -> Self {
         let options = GuardOptions { runtime: Handle::current(), deadline };
         let accounts = Guarded::watch("accounts", network.accounts, options.clone());
@@ -82,7 +92,7 @@ impl Service {
             reader: Reader::new(stores.clone(), local, hash_key),
             commands: Arc::new(Commands::new(
                 stores.clone(),
-                Options { key: network.key, login_lifetime, deadline },
+                Options { key: network.key, login_lifetime, deadline, limits, sign_up },
             )),
             recommender: Recommender::new(contacts),
             stores,

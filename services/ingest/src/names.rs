@@ -6,7 +6,7 @@ use braid_domain::{Profile, State, UserKey, UserName};
 use braid_pipeline::Reason;
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::job::{Job, Patience};
 use crate::steps::{DELETED, STRANGER};
@@ -32,7 +32,7 @@ pub enum Standing {
     Unused,
     /// An unused account, to which a users file now gives a password.
     Completed,
-    /// Someone registered it here. The digest of the salted password tells namesakes apart.
+    /// Someone registered it here. The digest of the salted password and the time of that tells namesakes apart.
     Registered(u32),
     /// An export has an account of this name that is not known to be the one stored here.
     Contested,
@@ -48,7 +48,9 @@ impl Standing {
             (State::Active, Origin::Imported) if account.password == Password::None => Self::Unused,
             (State::Active, Origin::Imported) => Self::Imported,
             (State::Active, Origin::Registered) => {
-                Self::Registered(xxh3_64(&account.password.to_bytes()) as u32)
+                // One that a service key made has no password.
+                let time = account.profile.created_at.unwrap_or(0).cast_unsigned();
+                Self::Registered(xxh3_64_with_seed(&account.password.to_bytes(), time) as u32)
             }
         }
     }

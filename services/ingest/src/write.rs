@@ -136,6 +136,15 @@ impl Job {
         .await
     }
 
+    /// As `write_votes`.
+    pub async fn write_records(&self, batch: Vec<braid_accounts::Record>) -> Result<Written> {
+        let (store, rows) = (&self.target.accounts, batch.len());
+        self.insert("store records", store, batch, rows, |store, batch, _| async move {
+            store.insert_absent_records(batch).await
+        })
+        .await
+    }
+
     pub async fn finish_edges(&self) -> Result<()> {
         self.change(
             "index the follows",

@@ -14,5 +14,5 @@ pub use self::{
     mysql::MySqlJournal,
     redis::RedisTail,
     sqlite::SqliteJournal,
-    store::{Batch, JournalStore, Position, Reading, Tail, TailReader},
+    store::{Batch, Draw, Drawn, JournalStore, Position, Reading, Tail, TailReader},
 };

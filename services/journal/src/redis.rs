@@ -16,7 +16,7 @@ use redis::{
 };
 use secrecy::ExposeSecret;
 
-use crate::{Batch, Tail, TailReader};
+use crate::{Batch, Draw, Drawn, Tail, TailReader};
 
 /// Short enough that a read which finds Redis frozen still has time to ask the databases.
 const TIMEOUT: Duration = Duration::from_secs(1);
@@ -51,6 +51,16 @@ for i = 1, gap do
   room = room - #batches[i]
 end
 return {count, batches}";
+
+/// A bucket's level is its key's time to live, so no clock is compared and an idle bucket takes no memory.
+/// Takes a cost, the highest level, and a receipt and its life. Gives nothing if Redis refuses the write.
+const DRAW: &str = "local level, receipt = math.max(redis.call('PTTL', KEYS[1]), 0), KEYS[1] .. ARGV[3]
+if ARGV[3] ~= '' and redis.call('EXISTS', receipt) == 1 then return {level, 1} end
+local new = level + ARGV[1]
+if new == level or new > level and new > tonumber(ARGV[2]) then return {level, 0} end
+if redis.pcall('SET', KEYS[1], 1, 'PX', string.format('%.0f', math.max(new, 1))).err then return false end
+if ARGV[3] ~= '' then redis.call('SET', receipt, 1, 'EX', ARGV[4]) end
+return {level, 0}";
 
 pub struct RedisTail {
     client: Client,
@@ -94,7 +104,7 @@ impl RedisTail {
         self.client.get_multiplexed_async_connection_with_config(&config).await.map_err(unavailable)
     }
 
-    /// Sends commands, all of them safe to repeat, on the connection that writers share.
+    /// Sends commands on the connection that writers share. A repeat of one costs at most a draw.
     async fn query<T: FromRedisValue>(&self, commands: &Pipeline) -> StoreResult<T> {
         let shared = self.shared.lock().clone();
         if let Some(mut connection) = shared {
@@ -214,6 +224,16 @@ impl Tail for RedisTail {
     async fn page(&self, name: String) -> StoreResult<Option<Bytes>> {
         let (page,): (Option<Vec<u8>>,) = self.query(pipe().get(self.page_key(&name))).await?;
         Ok(page.map(Bytes::from))
+    }
+
+    async fn draw(&self, Draw { bucket, cost, most, receipt }: Draw) -> StoreResult<Option<Drawn>> {
+        let mut draw = eval(DRAW, &format!("{}:2:limit:{{{bucket}}}", self.ns));
+        draw.arg(cost)
+            .arg(most)
+            .arg(receipt.unwrap_or_default())
+            .arg(Draw::RECEIPTS_LAST.as_secs());
+        let (drawn,): (Option<(i64, bool)>,) = self.query(pipe().add_command(draw)).await?;
+        Ok(drawn.map(|(level, has_paid)| Drawn { level, has_paid }))
     }
 }
 

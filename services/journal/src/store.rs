@@ -1,6 +1,6 @@
 //! The two stores behind the journal: the one that orders events, and the one that tells of them fast.
 
-use std::ops::RangeInclusive;
+use std::{ops::RangeInclusive, time::Duration};
 
 use async_trait::async_trait;
 use braid_domain::{Event, Revision};
@@ -86,6 +86,34 @@ pub trait Tail: Store {
     async fn page(&self, _name: String) -> StoreResult<Option<Bytes>> {
         Ok(None)
     }
+
+    /// Changes a bucket that all processes share. Gives `None` if it cannot keep one.
+    async fn draw(&self, _draw: Draw) -> StoreResult<Option<Drawn>> {
+        Ok(None)
+    }
+}
+
+/// A change to a rate limit's bucket, whose level is the time that it needs to drain.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Draw {
+    pub bucket: String,
+    /// Milliseconds to add. It is 0 to look, and negative to give back.
+    pub cost: i64,
+    /// Nothing is added that would take the level above this.
+    pub most: i64,
+    /// The name of the request, which pays only once in [`Self::RECEIPTS_LAST`].
+    pub receipt: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Drawn {
+    /// Before the change.
+    pub level: i64,
+    pub has_paid: bool,
+}
+
+impl Draw {
+    pub const RECEIPTS_LAST: Duration = Duration::from_hours(1);
 }
 
 #[async_trait]

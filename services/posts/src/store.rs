@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use braid_domain::{
-    CompactString, Event, Order, Post, PostId, Revised, Revision, Score, SortKey, StoredPost,
+    CompactString, Event, Mark, Order, Post, PostId, Revised, Revision, Score, SortKey, StoredPost,
     UserKey, Vote,
 };
 use braid_store::{Outcome, Store, StoreResult};
@@ -56,6 +56,15 @@ pub trait PostStore: Store {
         &self,
         id: PostId,
         edit: Edit,
+        revision: Revision,
+    ) -> StoreResult<Outcome<StoredPost>>;
+
+    /// Puts a moderator's mark on a post that is at `revision`, deleted or not, or takes it off.
+    async fn set_mark(
+        &self,
+        id: PostId,
+        mark: Mark,
+        on: bool,
         revision: Revision,
     ) -> StoreResult<Outcome<StoredPost>>;
 

@@ -5,6 +5,7 @@
 
 mod answer;
 mod cache;
+mod export;
 mod json;
 mod live;
 mod reads;
@@ -17,6 +18,7 @@ mod viewer;
 pub use answer::{Answer, Content};
 use braid_store::Fault;
 pub use cache::CacheStats;
+pub use export::export;
 pub use live::{Live, Stream};
 pub use reads::*;
 pub use source::{Source, Wait};

@@ -46,6 +46,13 @@ pub struct User<'a> {
     pub listed: ListedUser<'a>,
     pub follower_count: u64,
     pub following_count: u64,
+    /// Present for staff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false, pattern = "^(moderator|admin)$")]
+    pub role: Option<&'static str>,
+    /// Present, and true, while it is suspended. Only moderators then get its avatar, bio and display name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub suspended: bool,
     /// Present when signed in, like the next two.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub follows_me: Option<bool>,
@@ -65,7 +72,7 @@ pub struct Suggestion<'a> {
 
 #[derive(Serialize, ToSchema)]
 pub struct Post<'a> {
-    /// Null if the post is deleted, hidden or by nobody.
+    /// Null if the post is deleted, hidden, removed or by nobody.
     #[schema(required)]
     pub author: Option<Author<'a>>,
     pub id: &'a str,
@@ -93,6 +100,11 @@ pub struct Post<'a> {
     pub deleted: bool,
     /// True for a placeholder that a block or a mute leaves.
     pub hidden: bool,
+    /// True if a moderator removed it or suspended its author. Only moderators get its author and text.
+    pub removed: bool,
+    /// Present, and true, if nobody may reply beneath it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub locked: bool,
     /// Present when signed in.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(minimum = -1, maximum = 1)]

@@ -36,6 +36,8 @@ pub enum Visibility {
     Visible,
     /// The post or the account is deleted, for everyone.
     Deleted,
+    /// A moderator removed the post or suspended the account.
+    Removed,
     /// A block or a mute hides it from this viewer.
     Hidden,
 }
@@ -71,11 +73,20 @@ impl Viewer {
             || user.is_some_and(|(_, it)| it.state == State::Deleted)
         {
             Visibility::Deleted
+        } else if post.is_some_and(|post| post.removed)
+            || user.is_some_and(|(_, it)| it.suspended_until.is_some())
+        {
+            Visibility::Removed
         } else if user.is_some_and(|(number, _)| self.hidden.binary_search(&number).is_ok()) {
             Visibility::Hidden
         } else {
             Visibility::Visible
         }
+    }
+
+    /// Whether the viewer is a moderator or an admin, and so may read what is removed.
+    pub async fn is_staff(&self, source: &impl Source) -> Result<bool> {
+        Ok(source.users(self.number.as_slice()).await?.iter().any(|me| me.role.is_some()))
     }
 
     /// Whether a user has a place in lists of users.

@@ -3,7 +3,7 @@
 
 use std::{convert::Infallible, sync::LazyLock};
 
-use braid_domain::{Profile, Revised, Revision, State, StoredPost};
+use braid_domain::{Profile, Revised, Revision, Role, State, StoredPost};
 use bumpalo::Bump;
 use memchr::memmem::Finder;
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeTuple};
@@ -23,6 +23,8 @@ pub struct User<'a> {
     /// `None` for a name that is only mentioned, which looks like a reserved one.
     pub revision: Option<Revision>,
     pub state: State,
+    pub role: Option<Role>,
+    pub suspended_until: Option<i64>,
     pub key: &'a str,
     pub name: &'a str,
     pub avatar_url: Text<'a>,
@@ -37,6 +39,7 @@ pub struct Post<'a> {
     pub revision: Option<Revision>,
     pub score_revision: Revision,
     pub deleted: bool,
+    pub removed: bool,
     pub author: Option<Number>,
     pub ups: i64,
     pub downs: i64,
@@ -57,6 +60,7 @@ pub struct Post<'a> {
 pub struct Extras<'a> {
     pub title: Option<Text<'a>>,
     pub url: Option<Text<'a>>,
+    pub locked: bool,
     rendered: Option<Text<'a>>,
 }
 
@@ -129,10 +133,14 @@ impl Serialize for Text<'_> {
 
 impl<'a> User<'a> {
     pub fn new(stored: &Revised<Profile>, arena: &'a Bump) -> Self {
-        let Profile { key, name, avatar_url, bio, display_name, state } = &stored.value;
+        let Profile {
+            key, name, avatar_url, bio, display_name, state, role, suspended_until, ..
+        } = &stored.value;
         Self {
             revision: Some(stored.revision),
             state: *state,
+            role: *role,
+            suspended_until: *suspended_until,
             key: arena.alloc_str(key.as_str()),
             name: arena.alloc_str(name.as_str()),
             avatar_url: Text::escape(avatar_url, arena),
@@ -144,7 +152,18 @@ impl<'a> User<'a> {
 
     pub fn absent(key: &'a str) -> Self {
         let ([avatar_url, id, display_name, bio], state) = ([Text::EMPTY; 4], State::Reserved);
-        Self { revision: None, state, key, name: key, avatar_url, id, display_name, bio }
+        Self {
+            revision: None,
+            state,
+            role: None,
+            suspended_until: None,
+            key,
+            name: key,
+            avatar_url,
+            id,
+            display_name,
+            bio,
+        }
     }
 
     pub fn is_active(&self) -> bool {
@@ -169,6 +188,7 @@ impl<'a> Post<'a> {
         let extras = Extras {
             title: post.title.as_ref().map(escape),
             url: post.url.as_ref().map(escape),
+            locked: post.locked,
             rendered: (*plain != *html.0).then_some(html),
         };
         let extras = postcard::to_stdvec(&extras).ok().filter(|_| extras != Extras::default());
@@ -176,6 +196,7 @@ impl<'a> Post<'a> {
             revision: Some(*revision),
             score_revision: *score_revision,
             deleted: post.deleted,
+            removed: post.removed,
             author,
             ups: post.ups,
             downs: post.downs,
@@ -207,6 +228,7 @@ impl<'a> Post<'a> {
             revision: None,
             score_revision: 0,
             deleted: true,
+            removed: false,
             author: None,
             ups: 0,
             downs: 0,

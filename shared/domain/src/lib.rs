@@ -2,6 +2,7 @@
 
 mod account;
 mod event;
+mod limit;
 mod name;
 mod notification;
 mod pair;
@@ -13,13 +14,14 @@ mod text;
 
 use std::time::{Duration, SystemTime};
 
-pub use account::{Login, Profile, State, TokenHash};
+pub use account::{Login, Profile, Role, SignUpMode, State, TokenHash};
 pub use compact_str::CompactString;
 pub use event::{Event, Revised, Revision};
+pub use limit::{Limit, LimitSetting, Rate};
 pub use name::{MAX_NAME_BYTES, UserKey, UserName, fold};
 pub use notification::NotificationId;
 pub use pair::{Links, Pair};
-pub use post::{MAX_SCORE, MAX_TIMESTAMP, Mention, Post, PostId, Score, StoredPost, Vote};
+pub use post::{MAX_SCORE, MAX_TIMESTAMP, Mark, Mention, Post, PostId, Score, StoredPost, Vote};
 pub use preference::{Choice, Preference};
 pub use skeleton::Skeleton;
 pub use sort_key::{Order, SortKey};

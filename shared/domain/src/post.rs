@@ -37,6 +37,19 @@ pub struct Post {
     pub ups: i64,
     pub downs: i64,
     pub deleted: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub removed: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub locked: bool,
+}
+
+/// What a moderator can put on a post, and take off again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// Only moderators see its text.
+    Removed,
+    /// Nobody replies beneath it.
+    Locked,
 }
 
 /// An account that a post names with `@`.
@@ -83,7 +96,8 @@ impl Post {
 
     /// What is left of it once it is deleted.
     pub fn into_tombstone(self) -> Self {
-        let Self { id, author, parent, community, created_at, ups, downs, .. } = self;
+        let Self { id, author, parent, community, created_at, ups, downs, removed, locked, .. } =
+            self;
         Self {
             id,
             author,
@@ -93,6 +107,8 @@ impl Post {
             ups,
             downs,
             deleted: true,
+            removed,
+            locked,
             ..Self::default()
         }
     }

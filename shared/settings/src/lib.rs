@@ -9,6 +9,7 @@ mod storage;
 
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
+use braid_domain::{LimitSetting, SignUpMode};
 use braid_store::Namespace;
 use clap::{ArgAction::Set, Args, ValueEnum, builder::BoolishValueParser, value_parser};
 pub use file::with_file_defaults;
@@ -80,6 +81,18 @@ pub struct ServeSettings {
     /// How long a token lasts
     #[arg(long, env = "BRAID_LOGIN_SECONDS", value_name = "SECONDS", default_value_t = 30 * 86_400, value_parser = value_parser!(u32).range(1..))]
     pub login_seconds: u32,
+    /// Who may make an account
+    #[arg(long, env = "BRAID_SIGN_UP", value_name = "open|invite|closed", default_value = "open")]
+    pub sign_up: SignUpMode,
+    /// off lifts the limits on writes; post=60/3 allows 60 posts at once and then one every 3 seconds. Commas go between
+    #[arg(
+        long,
+        env = "BRAID_RATE_LIMITS",
+        value_name = "LIMITS",
+        default_value = "on",
+        value_delimiter = ','
+    )]
+    pub rate_limits: Vec<LimitSetting>,
     /// off removes the five task routes
     #[arg(long, env = "BRAID_TASK_ROUTES", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub task_routes: bool,

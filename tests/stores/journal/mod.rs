@@ -208,10 +208,10 @@ async fn only_a_reader_at_the_head_outlasts_the_retention(db: Arc<Database>) {
 async fn a_failed_append_takes_its_write_with_it(db: Arc<Database>) {
     let start = db.head().await;
     assert!(db.run("INSERT INTO @events (number, id, previous, time) VALUES (1, 0, 0, 0)").await);
-    assert!(db.accounts.create(account("ann", State::Active)).await.is_err());
+    assert!(db.accounts.create(account("ann", State::Active), None).await.is_err());
     assert_eq!((db.head().await, db.accounts.scan(None, 9).await), (start, Ok(vec![])));
     assert!(db.run("DELETE FROM @events").await);
-    let batch = db.accounts.create(account("ann", State::Active)).await.unwrap();
+    let batch = db.accounts.create(account("ann", State::Active), None).await.unwrap();
     assert_eq!(batch.unwrap().end.number, 1);
 }
 
@@ -235,7 +235,7 @@ async fn text_that_was_taken_back_leaves_in_any_order(db: Arc<Database>) {
 
     let mut ann = account("ann", State::Active);
     ann.profile.bio = "regret".into();
-    db.accounts.create(ann).await.unwrap();
+    db.accounts.create(ann, None).await.unwrap();
     db.accounts.mark_deleted(key("ann"), 1).await.unwrap();
     db.append([written("a", 4, "")]).await;
     db.tidy(now()).await;
@@ -283,14 +283,14 @@ async fn account_writes_append_their_events(db: Arc<Database>) {
     };
     let [ann, bob, cy] = ["ann", "bob", "cy"].map(|name| account(name, State::Active));
 
-    let batch = store.create(ann.clone()).await.unwrap();
+    let batch = store.create(ann.clone(), None).await.unwrap();
     assert_eq!(batch, Some(appended(&[stored("ann", 1).await]).await));
     let change = ProfileChange { bio: Some("new".into()), ..Default::default() };
     let outcome = store.update(key("ann"), change, 1).await.unwrap();
     assert_eq!(outcome, Outcome::Written(appended(&[stored("ann", 2).await]).await));
 
     for token in 1..=3 {
-        let batch = store.create_login(login(token, "ann"), 0).await.unwrap();
+        let batch = store.create_login(login(token, "ann"), 0, String::new()).await.unwrap();
         assert_eq!(batch, Some(appended(&[Event::LoggedIn(login(token, "ann"))]).await));
     }
     let ended = |token| Event::LoggedOut(login(token, "ann"));
@@ -308,7 +308,7 @@ async fn account_writes_append_their_events(db: Arc<Database>) {
     }
 
     assert_eq!(store.insert_absent(vec![cy.clone()], false).await, Ok(1));
-    assert_eq!(store.create(cy.clone()).await, Ok(None));
+    assert_eq!(store.create(cy.clone(), None).await, Ok(None));
     assert_eq!(store.insert_absent(vec![account("bob", State::Reserved)], true).await, Ok(1));
     appended(&[stored("bob", 0).await]).await;
     assert_eq!(store.insert_absent(vec![ann, bob, cy], true).await, Ok(1));

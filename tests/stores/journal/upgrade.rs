@@ -1,6 +1,6 @@
 //! Storage as the first release left it opens whole, and that release's calls fail from then on.
 
-use braid_accounts::{Credentials, Password, Purge};
+use braid_accounts::{Body, Credentials, Password, Purge, Record};
 use braid_domain::{Revised, State};
 use braid_store::Store;
 use mysql_async::prelude::Queryable;
@@ -84,13 +84,17 @@ async fn check_upgrade(db: &Database) {
     assert_eq!(store.scan(None, 1).await.unwrap(), std::slice::from_ref(&ann));
     let profile = Revised { value: ann.profile, revision: 0 };
     assert_eq!(store.scan_profiles(None, 1).await.unwrap(), [profile]);
-    let credentials = Credentials { password: Password::Keyed([0xfe; 32]), version: 4 };
+    let credentials =
+        Credentials { password: Password::Keyed([0xfe; 32]), version: 4, suspended_until: None };
     assert_eq!(store.credentials(key("ann")).await.unwrap(), Some(credentials));
     assert_eq!(store.count_unwrapped().await, Ok(1));
     assert_eq!(store.scan_logins(None, 9).await.unwrap(), [login(7, "ann")]);
+    let record = Record::new(None, Body::Invite { expires_at: 9 });
+    assert_eq!(store.insert_absent_records(vec![record.clone()]).await, Ok(1));
+    assert_eq!(store.scan_records(None, 9).await.unwrap(), [record]);
     let purge = Purge { user: key("zo\u{451}"), deleted_at: 5 };
     assert_eq!(store.claim_purge(9, 10).await.unwrap(), Some(purge));
-    assert_eq!(store.create(account("zoë", State::Active)).await, Ok(None));
+    assert_eq!(store.create(account("zoë", State::Active), None).await, Ok(None));
     assert_eq!(store.mark_deleted(key("ann"), 9).await.unwrap().unwrap().end, db.head().await);
     for table in ["accounts", "sessions", "purges"] {
         assert!(!db.run(&format!("DELETE FROM @{table}")).await, "{table}");
@@ -105,6 +109,8 @@ async fn mysql_is_upgraded_from_wherever_a_crash_left_it() {
         "RENAME TABLE @purges TO @deletions",
         "ALTER TABLE @accounts ADD revision BIGINT UNSIGNED NOT NULL DEFAULT 0,
          ADD display_name VARBINARY(255) NOT NULL DEFAULT '', RENAME TO @users",
+        "ALTER TABLE @users ADD role TINYINT UNSIGNED NOT NULL DEFAULT 0, ADD suspended_until BIGINT,
+         ADD created_at BIGINT",
     ];
     for done in 1..=steps.len() {
         let db = real(&braid_tests::namespace()).await;

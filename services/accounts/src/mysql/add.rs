@@ -15,13 +15,13 @@ use crate::{
     skeletons,
 };
 
-/// At most 2.4 MB, which fits the smallest usual `max_allowed_packet`.
+/// At most 2.5 MB, which fits the smallest usual `max_allowed_packet`.
 const ROWS_AT_ONCE: usize = 512;
 
 #[derive(PartialEq, Eq)]
 pub enum Adding {
-    /// A stored name in any state is in the way, and so is one that looks alike.
-    SignUp,
+    /// A stored name in any state is in the way, and so is one that looks alike. So is an invitation that is not open.
+    SignUp { invite: Option<String> },
     /// An active account takes the place of a reserved name.
     Import { with_events: bool },
 }
@@ -42,12 +42,18 @@ impl MySqlAccounts {
         let mut db = begin(&mut db).await?;
         // Sign-ups queue for this lock, so that each sees the names of those before it. An import
         // needs it only until there is a fingerprint, which never changes.
-        let tied = (adding != Adding::SignUp && self.is_tied(&mut db, "").await?)
+        let tied = (matches!(adding, Adding::Import { .. }) && self.is_tied(&mut db, "").await?)
             || self.is_tied(&mut db, "FOR UPDATE").await?;
-        if adding != Adding::SignUp {
+        if let Adding::SignUp { invite } = &adding {
+            let is_invited = match invite {
+                Some(id) => self.set_open(&mut db, id, false).await?,
+                None => true,
+            };
+            if !is_invited || self.is_taken(&mut db, &accounts[0].profile.name).await? {
+                return db.rollback().await.map(|()| (0, None)).map_err(error);
+            }
+        } else {
             self.release_names(&mut db, &accounts).await?;
-        } else if self.is_taken(&mut db, &accounts[0].profile.name).await? {
-            return db.rollback().await.map(|()| (0, None)).map_err(error);
         }
         let mut new = Vec::new();
         if with_events {
@@ -173,7 +179,7 @@ impl MySqlAccounts {
                 "INSERT INTO {}_users ({PROFILE}, origin, password) VALUES {}
                  ON DUPLICATE KEY UPDATE state = state",
                 self.ns,
-                repeated("(?,?,?,?,?,?,?,?,?)", batch.len())
+                repeated("(?,?,?,?,?,?,?,?,?,?,?,?)", batch.len())
             );
             let values: Vec<_> =
                 batch.iter().flat_map(|it| rows::values(it, with_events)).collect();

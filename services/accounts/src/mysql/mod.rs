@@ -2,6 +2,7 @@
 
 mod add;
 mod preferences;
+mod records;
 mod rows;
 mod schema;
 
@@ -16,8 +17,12 @@ use mysql_async::{Conn, Transaction, prelude::Queryable};
 
 use self::{add::Adding, schema::SCHEMA};
 use crate::{
-    Account, AccountStore, Credentials, Fingerprint, Password, ProfileChange, Purge,
-    columns::{ACTIVE, DELETED, EXPIRED_AT_ONCE, LOGIN, PROFILE, row_limit, start, start_token},
+    Account, AccountStore, Change, Credentials, Fingerprint, Password, ProfileChange, Purge,
+    Record, RecordQuery, Session,
+    columns::{
+        ACTIVE, DELETED, EXPIRED_AT_ONCE, LOGIN, OF_USER, PROFILE, SESSIONS, row_limit, session,
+        start, start_token,
+    },
     revise, skeletons,
 };
 
@@ -119,7 +124,7 @@ impl Store for MySqlAccounts {
     async fn erase(&self) -> StoreResult<()> {
         let (ns, mut db) = (&self.ns, self.db().await?);
         let sql = format!(
-            "DROP TABLE IF EXISTS {ns}_users, {ns}_logins, {ns}_deletions, {ns}_skeletons, {ns}_preferences,
+            "DROP TABLE IF EXISTS {ns}_users, {ns}_logins, {ns}_deletions, {ns}_skeletons, {ns}_preferences, {ns}_records,
                 {ns}_accounts, {ns}_sessions, {ns}_purges, {ns}_meta"
         );
         db.query_drop(sql).await.map_err(error)?;
@@ -151,8 +156,8 @@ impl AccountStore for MySqlAccounts {
         select(&mut self.db().await?, sql, params, rows::profile).await
     }
 
-    async fn create(&self, account: Account) -> StoreResult<Option<Batch>> {
-        let (added, batch) = self.add(vec![account], Adding::SignUp).await?;
+    async fn create(&self, account: Account, invite: Option<String>) -> StoreResult<Option<Batch>> {
+        let (added, batch) = self.add(vec![account], Adding::SignUp { invite }).await?;
         Ok(batch.filter(|_| added > 0))
     }
 
@@ -189,11 +194,15 @@ impl AccountStore for MySqlAccounts {
 
     async fn credentials(&self, user: UserKey) -> StoreResult<Option<Credentials>> {
         let sql = format!(
-            "SELECT password, version FROM {}_users WHERE user_key = ? AND state = {ACTIVE}",
+            "SELECT password, version, suspended_until FROM {}_users WHERE user_key = ? AND state = {ACTIVE}",
             self.ns
         );
-        let read = |(password, version): (Vec<u8>, u32)| {
-            Some(Credentials { password: Password::from_bytes(&password)?, version })
+        let read = |(password, version, suspended_until): (Vec<u8>, _, _)| {
+            Some(Credentials {
+                password: Password::from_bytes(&password)?,
+                version,
+                suspended_until,
+            })
         };
         Ok(select(&mut self.db().await?, sql, (user.as_str(),), read).await?.pop())
     }
@@ -216,6 +225,7 @@ impl AccountStore for MySqlAccounts {
         if change(&mut db, sql, params).await? == 0 {
             return db.rollback().await.map(|()| None).map_err(error);
         }
+        self.close_resets(&mut db, &user).await?;
         let events = self.end_logins(&mut db, &user, keep).await?;
         self.commit(db, events).await.map(Some)
     }
@@ -253,20 +263,72 @@ impl AccountStore for MySqlAccounts {
         Ok(select(&mut self.db().await?, sql, (), Some).await?.pop().unwrap_or(0))
     }
 
-    async fn create_login(&self, login: Login, version: u32) -> StoreResult<Option<Batch>> {
+    async fn create_login(
+        &self,
+        login: Login,
+        version: u32,
+        user_agent: String,
+    ) -> StoreResult<Option<Batch>> {
         // The shared lock puts this wholly before or after a change of password or a deletion.
         let sql = format!(
-            "INSERT INTO {ns}_logins SELECT ?, user_key, ? FROM {ns}_users
-             WHERE user_key = ? AND state = {ACTIVE} AND version = ? FOR SHARE",
+            "INSERT INTO {ns}_logins SELECT ?, user_key, ?, ?, ? FROM {ns}_users
+             WHERE user_key = ? AND state = {ACTIVE} AND suspended_until IS NULL AND version = ? FOR SHARE",
             ns = self.ns
         );
-        let params = (login.token, login.expires_at, login.user.as_str(), version);
+        let params = (
+            login.token,
+            login.expires_at,
+            braid_domain::now(),
+            user_agent,
+            login.user.as_str(),
+            version,
+        );
         let mut db = self.pool.writer().await?;
         let mut db = begin(&mut db).await?;
         if change(&mut db, sql, params).await? == 0 {
             return db.rollback().await.map(|()| None).map_err(error);
         }
         self.commit(db, vec![Event::LoggedIn(login)]).await.map(Some)
+    }
+
+    async fn sessions(
+        &self,
+        user: UserKey,
+        (expiry, token): (i64, TokenHash),
+        limit: usize,
+    ) -> StoreResult<Vec<Session>> {
+        let sql = format!("SELECT {SESSIONS} FROM {}_logins WHERE {OF_USER}", self.ns);
+        let params = (user.as_str(), braid_domain::now(), expiry, token, row_limit(limit));
+        select(&mut self.db().await?, sql, params, |row| Some(session(row))).await
+    }
+
+    async fn act(
+        &self,
+        change: Option<Change>,
+        records: Vec<Record>,
+    ) -> StoreResult<Outcome<Batch>> {
+        self.change_with_records(change, &records).await
+    }
+
+    async fn record(&self, id: String) -> StoreResult<Option<Record>> {
+        Ok(self.records_where("id = ?", (id,)).await?.pop())
+    }
+
+    async fn records(&self, query: RecordQuery) -> StoreResult<Vec<Record>> {
+        let (filter, params) = query.sql();
+        self.records_where(&filter, params).await
+    }
+
+    async fn insert_absent_records(&self, records: Vec<Record>) -> StoreResult<u64> {
+        let mut db = self.pool.writer().await?;
+        let mut db = begin(&mut db).await?;
+        let added = self.add_records(&mut db, &records, &mut Vec::new()).await?;
+        db.commit().await.map(|()| added).map_err(error)
+    }
+
+    async fn scan_records(&self, after: Option<Record>, limit: usize) -> StoreResult<Vec<Record>> {
+        let params = (after.map(|record| record.id).unwrap_or_default(), row_limit(limit));
+        self.records_where("id > ? ORDER BY id LIMIT ?", params).await
     }
 
     async fn login(&self, token: TokenHash) -> StoreResult<Option<Login>> {
@@ -303,7 +365,7 @@ impl AccountStore for MySqlAccounts {
             let sql = format!(
                 "UPDATE {}_users
                  SET state = {DELETED}, avatar_url = '', bio = '', display_name = '', password = '',
-                     revision = ?
+                     role = 0, suspended_until = NULL, created_at = NULL, revision = ?
                  WHERE user_key = ?",
                 self.ns
             );

@@ -11,11 +11,16 @@ const META: &[&str] = &[
     "INSERT INTO {ns}_meta VALUES (1, 0, NULL) ON DUPLICATE KEY UPDATE id = id",
 ];
 
-/// An `ALTER TABLE` that renames its table, made safe to repeat.
+/// An `ALTER TABLE` that renames its table or adds a column, made safe to repeat.
 macro_rules! alter_if_present {
     ($table:literal, $change:literal) => {
+        alter_if_present!($table, unless "", $change)
+    };
+    ($table:literal, unless $column:literal, $change:literal) => {
         concat!(
-            "SET @step = IF(EXISTS(SELECT 1 FROM information_schema.tables
+            "SET @step = IF((SELECT MAX(column_name = _utf8mb4'",
+            $column,
+            "') = 0 FROM information_schema.columns
                 WHERE table_schema = DATABASE() AND table_name = _utf8mb4'{ns}_",
             $table,
             "'), 'ALTER TABLE {ns}_",
@@ -71,6 +76,29 @@ const MIGRATIONS: &[&[&str]] = &[
             "accounts",
             "ADD COLUMN revision BIGINT UNSIGNED NOT NULL DEFAULT 0,
              ADD COLUMN display_name VARBINARY(255) NOT NULL DEFAULT '''', RENAME TO {ns}_users,
+             ALGORITHM = INSTANT"
+        ),
+    ],
+    &[
+        "CREATE TABLE IF NOT EXISTS {ns}_records (
+        id VARBINARY(64) PRIMARY KEY,
+        kind TINYINT UNSIGNED NOT NULL,
+        open BOOLEAN NOT NULL,
+        owner VARBINARY(255) NOT NULL,
+        record MEDIUMBLOB NOT NULL,
+        INDEX by_kind (kind, open),
+        INDEX by_owner (owner, kind)
+    ) ENGINE = InnoDB",
+        alter_if_present!(
+            "users",
+            unless "role",
+            "ADD COLUMN role TINYINT UNSIGNED NOT NULL DEFAULT 0, ADD COLUMN suspended_until BIGINT,
+             ADD COLUMN created_at BIGINT, ALGORITHM = INSTANT"
+        ),
+        alter_if_present!(
+            "logins",
+            unless "created_at",
+            "ADD COLUMN created_at BIGINT, ADD COLUMN user_agent VARBINARY(1024) NOT NULL DEFAULT '''',
              ALGORITHM = INSTANT"
         ),
     ],

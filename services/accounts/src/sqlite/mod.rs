@@ -1,6 +1,7 @@
 //! Accounts in an SQLite file.
 
 mod preferences;
+mod records;
 mod rows;
 mod schema;
 
@@ -23,10 +24,11 @@ use self::{
     schema::MIGRATIONS,
 };
 use crate::{
-    Account, AccountStore, Credentials, Fingerprint, Password, ProfileChange, Purge,
+    Account, AccountStore, Change, Credentials, Fingerprint, Password, ProfileChange, Purge,
+    Record, RecordQuery, Session,
     columns::{
-        ACTIVE, DELETED, EXPIRED_AT_ONCE, LOGIN, PROFILE, check_key, first_revision, row_limit,
-        start, start_token, tie_to_key,
+        ACTIVE, DELETED, EXPIRED_AT_ONCE, LOGIN, OF_USER, PROFILE, SESSIONS, check_key,
+        first_revision, row_limit, session, start, start_token, tie_to_key,
     },
     revise, skeletons,
 };
@@ -47,7 +49,7 @@ impl SqliteAccounts {
         &self,
         accounts: Vec<Account>,
         with_events: bool,
-        add_one: fn(&Connection, &Account, Revision) -> Result<bool>,
+        add_one: impl Fn(&Connection, &Account, Revision) -> Result<bool> + Send + 'static,
     ) -> StoreResult<(u64, Option<Batch>)> {
         let (ours, skeletons) = (self.fingerprint, skeletons::rows(&accounts));
         let write = move |db: &Connection| {
@@ -148,8 +150,14 @@ impl AccountStore for SqliteAccounts {
         self.rows(sql, (prefix, start(&after).to_owned(), row_limit(limit)), profile).await
     }
 
-    async fn create(&self, account: Account) -> StoreResult<Option<Batch>> {
-        Ok(self.add(vec![account], true, sign_up).await?.1)
+    async fn create(&self, account: Account, invite: Option<String>) -> StoreResult<Option<Batch>> {
+        let add = move |db: &Connection, account: &Account, revision| match &invite {
+            Some(id) => Ok(records::is_open(db, id)?
+                && sign_up(db, account, revision)?
+                && records::set_open(db, id, false)?),
+            None => sign_up(db, account, revision),
+        };
+        Ok(self.add(vec![account], true, add).await?.1)
     }
 
     async fn update(
@@ -185,9 +193,16 @@ impl AccountStore for SqliteAccounts {
     }
 
     async fn credentials(&self, user: UserKey) -> StoreResult<Option<Credentials>> {
-        let sql =
-            format!("SELECT password, version FROM users WHERE user_key = ? AND state = {ACTIVE}");
-        let read = |row: &Row| Ok(Credentials { password: row.get(0)?, version: row.get(1)? });
+        let sql = format!(
+            "SELECT password, version, suspended_until FROM users WHERE user_key = ? AND state = {ACTIVE}"
+        );
+        let read = |row: &Row| {
+            Ok(Credentials {
+                password: row.get(0)?,
+                version: row.get(1)?,
+                suspended_until: row.get(2)?,
+            })
+        };
         Ok(self.rows(sql, [user.to_string()], read).await?.pop())
     }
 
@@ -206,6 +221,7 @@ impl AccountStore for SqliteAccounts {
             if !change(db, &sql, (password.to_bytes(), user.as_str(), version))? {
                 return Ok(None);
             }
+            records::close_resets(db, &user)?;
             SqliteJournal::append_in(db, end_logins(db, &user, keep)?).map(Some)
         };
         self.db.write(write).await
@@ -237,18 +253,72 @@ impl AccountStore for SqliteAccounts {
         self.db.read(move |db| db.query_row(sql, [], |row| row.get(0))).await.map(i64::unsigned_abs)
     }
 
-    async fn create_login(&self, login: Login, version: u32) -> StoreResult<Option<Batch>> {
+    async fn create_login(
+        &self,
+        login: Login,
+        version: u32,
+        user_agent: String,
+    ) -> StoreResult<Option<Batch>> {
         let sql = format!(
-            "INSERT INTO logins SELECT ?, user_key, ? FROM users
-             WHERE user_key = ? AND state = {ACTIVE} AND version = ?"
+            "INSERT INTO logins SELECT ?, user_key, ?, ?, ? FROM users
+             WHERE user_key = ? AND state = {ACTIVE} AND suspended_until IS NULL AND version = ?"
         );
         let write = move |db: &Connection| {
-            if !change(db, &sql, (login.token, login.expires_at, login.user.as_str(), version))? {
+            if !change(
+                db,
+                &sql,
+                (
+                    login.token,
+                    login.expires_at,
+                    braid_domain::now(),
+                    user_agent,
+                    login.user.as_str(),
+                    version,
+                ),
+            )? {
                 return Ok(None);
             }
             SqliteJournal::append_in(db, vec![Event::LoggedIn(login)]).map(Some)
         };
         self.db.write(write).await
+    }
+
+    async fn sessions(
+        &self,
+        user: UserKey,
+        (expiry, token): (i64, TokenHash),
+        limit: usize,
+    ) -> StoreResult<Vec<Session>> {
+        let sql = format!("SELECT {SESSIONS} FROM logins WHERE {OF_USER}");
+        let params = (user.to_string(), braid_domain::now(), expiry, token, row_limit(limit));
+        self.rows(sql, params, |row| row.try_into().map(session)).await
+    }
+
+    async fn act(
+        &self,
+        change: Option<Change>,
+        records: Vec<Record>,
+    ) -> StoreResult<Outcome<Batch>> {
+        self.db.write(move |db| records::act(db, change, &records)).await
+    }
+
+    async fn record(&self, id: String) -> StoreResult<Option<Record>> {
+        Ok(self.rows(format!("{} id = ?", records::SELECT), [id], records::read).await?.pop())
+    }
+
+    async fn records(&self, query: RecordQuery) -> StoreResult<Vec<Record>> {
+        let (filter, params) = query.sql();
+        self.rows(format!("{} {filter}", records::SELECT), params, records::read).await
+    }
+
+    async fn insert_absent_records(&self, records: Vec<Record>) -> StoreResult<u64> {
+        self.db.write(move |db| records::add(db, &records, &mut Vec::new())).await
+    }
+
+    async fn scan_records(&self, after: Option<Record>, limit: usize) -> StoreResult<Vec<Record>> {
+        let params = (after.map(|record| record.id).unwrap_or_default(), row_limit(limit));
+        self.rows(format!("{} id > ? ORDER BY id LIMIT ?", records::SELECT), params, records::read)
+            .await
     }
 
     async fn login(&self, token: TokenHash) -> StoreResult<Option<Login>> {
@@ -281,7 +351,7 @@ impl AccountStore for SqliteAccounts {
                 let sql = format!(
                     "UPDATE users
                      SET state = {DELETED}, avatar_url = '', bio = '', display_name = '', password = x'',
-                         revision = ?
+                         role = 0, suspended_until = NULL, created_at = NULL, revision = ?
                      WHERE user_key = ?"
                 );
                 change(db, &sql, (profile.revision.cast_signed(), user.as_str()))?;
@@ -336,7 +406,11 @@ impl AccountStore for SqliteAccounts {
              WHERE user_key > ? ORDER BY user_key LIMIT ?"
         );
         let read = |row: &Row| {
-            Ok(Account { profile: profile(row)?.value, origin: row.get(7)?, password: row.get(8)? })
+            Ok(Account {
+                profile: profile(row)?.value,
+                origin: row.get(10)?,
+                password: row.get(11)?,
+            })
         };
         self.rows(sql, (start(&after).to_owned(), row_limit(limit)), read).await
     }

@@ -8,7 +8,7 @@ use rusqlite::{
 
 use crate::{
     Account, Origin, Password,
-    columns::{LOGIN, PROFILE, RESERVED, state_code, state_from_code},
+    columns::{LOGIN, PROFILE, RESERVED, role_code, role_from_code, state_code, state_from_code},
     skeletons,
 };
 
@@ -22,11 +22,21 @@ pub fn fingerprint(db: &Connection) -> Result<Option<Vec<u8>>> {
 
 fn insert(db: &Connection, account: &Account, revision: Revision) -> Result<bool> {
     let Account { profile, origin, password } = account;
-    let Profile { key, name, avatar_url, bio, display_name, state } = profile;
+    let Profile {
+        key,
+        name,
+        avatar_url,
+        bio,
+        display_name,
+        state,
+        role,
+        suspended_until,
+        created_at,
+    } = profile;
     let (key, name, password) = (key.as_str(), name.as_str(), password.to_bytes());
     change(
         db,
-        "INSERT INTO users VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?) ON CONFLICT DO NOTHING",
+        "INSERT INTO users VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
         params![
             key,
             name,
@@ -36,7 +46,10 @@ fn insert(db: &Connection, account: &Account, revision: Revision) -> Result<bool
             origin.code(),
             password,
             revision.cast_signed(),
-            display_name
+            display_name,
+            role_code(*role),
+            suspended_until,
+            created_at
         ],
     )
 }
@@ -107,6 +120,9 @@ pub fn profile(row: &Row) -> Result<Revised<Profile>> {
         bio: row.get(3)?,
         display_name: row.get(6)?,
         state: state_from_code(row.get(4)?).ok_or(FromSqlError::InvalidType)?,
+        role: role_from_code(row.get(7)?),
+        suspended_until: row.get(8)?,
+        created_at: row.get(9)?,
     };
     Ok(Revised { value, revision: row.get::<_, i64>(5)?.cast_unsigned() })
 }

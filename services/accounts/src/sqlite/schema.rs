@@ -38,4 +38,17 @@ pub const MIGRATIONS: &[&str] = &[
         PRIMARY KEY (user_key, subject)
     ) STRICT, WITHOUT ROWID;
 ",
+    "
+    CREATE TABLE records (
+        id TEXT PRIMARY KEY, kind INTEGER NOT NULL, open INTEGER NOT NULL, owner TEXT NOT NULL,
+        record TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX records_by_kind ON records (kind, open, id);
+    CREATE INDEX records_by_owner ON records (owner, kind, id);
+    ALTER TABLE users ADD COLUMN role INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE users ADD COLUMN suspended_until INTEGER;
+    ALTER TABLE users ADD COLUMN created_at INTEGER;
+    ALTER TABLE logins ADD COLUMN created_at INTEGER;
+    ALTER TABLE logins ADD COLUMN user_agent TEXT NOT NULL DEFAULT '';
+",
 ];

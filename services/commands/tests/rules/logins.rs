@@ -1,11 +1,10 @@
 //! Checking passwords, wrapping them, and the tokens that stand for them.
 
-use std::{pin::pin, task::Poll};
+use std::pin::pin;
 
 use braid_accounts::AccountStore;
-use braid_commands::Error;
+use braid_commands::{Client, Error};
 use braid_domain::Login;
-use futures::poll;
 
 use crate::harness::{CLIENT, Site, user};
 
@@ -21,12 +20,12 @@ async fn the_right_password_gives_a_token_that_works_until_it_expires() {
     assert!(matches!(sign_in(&forged).await, Err(Error::SignedOut)));
     site.accounts.delete_login(login.clone()).await.unwrap();
     let expired = Login { expires_at: login.expires_at - 3600, ..login };
-    site.accounts.create_login(expired, 0).await.unwrap().unwrap();
+    site.accounts.create_login(expired, 0, String::new()).await.unwrap().unwrap();
     assert!(matches!(sign_in(&token).await, Err(Error::SignedOut)));
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn an_unknown_name_takes_the_same_steps_as_a_wrong_password() {
+async fn an_unknown_name_is_refused_and_throttled_like_a_wrong_password() {
     let site = Site::small().await;
     let process = site.start().await;
     for name in ["mara", "nobody", "no\nname"] {
@@ -91,32 +90,6 @@ async fn of_two_racing_password_changes_the_overtaken_one_is_refused() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_full_hash_queue_turns_away_any_name_and_leaves_timelines_alone() {
-    let site = Site::small().await;
-    let process = site.start().await;
-    let attempt = |name| Box::pin(process.commands.verify(name, b"right password", CLIENT));
-    // An attempt that is polled only once keeps its place in the queue.
-    let mut waiting = Vec::new();
-    loop {
-        assert!(waiting.len() < 100_000, "the queue has no bound");
-        let mut next = attempt("mara");
-        match poll!(&mut next) {
-            Poll::Ready(Err(Error::Busy)) => break,
-            _ => waiting.push(next),
-        }
-    }
-    assert!(matches!(attempt("nobody").await, Err(Error::Busy)));
-    // Left unpolled, the attempts would also keep their share of the account store's calls.
-    let mut flood = futures::future::join_all(waiting);
-    tokio::select! {
-        ids = process.timeline_ids("mara") => assert_eq!(ids, ["p1"]),
-        _ = &mut flood => panic!("the timeline waited for every login"),
-    }
-    drop(flood);
-    process.log_in("mara", "right password").await.unwrap();
-}
-
-#[tokio::test(flavor = "multi_thread")]
 async fn a_store_that_is_down_is_not_a_wrong_password_and_counts_against_nobody() {
     let site = Site::small().await;
     let process = site.start().await;
@@ -127,4 +100,27 @@ async fn a_store_that_is_down_is_not_a_wrong_password_and_counts_against_nobody(
     }
     site.mend();
     process.log_in("mara", "right password").await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn wrong_passwords_bar_a_name_from_a_network_and_many_names_bar_an_unshared_address() {
+    let site = Site::small().await;
+    let process = site.start().await;
+    let is_barred = async |name: &str, address: &str, shared| {
+        let client = Client { address: address.parse().unwrap(), shared, port: 0 };
+        matches!(process.commands.verify(name, b"wrong", client).await, Err(Error::Throttled(_)))
+    };
+    for _ in 0..10 {
+        assert!(!is_barred("mara", "2001:db8::1", false).await);
+    }
+    assert!(is_barred("mara", "2001:db8::2", false).await);
+    assert!(!is_barred("mara", "2001:db8:0:1::1", false).await);
+    assert!(!is_barred("abe", "2001:db8::1", false).await);
+    for (address, shared) in [("192.0.2.1", false), ("192.0.2.2", true)] {
+        let mut barred = 0;
+        for number in 0..150 {
+            barred += u32::from(is_barred(&format!("u{number}"), address, shared).await);
+        }
+        assert!(if shared { barred == 0 } else { (40..=50).contains(&barred) }, "{barred}");
+    }
 }

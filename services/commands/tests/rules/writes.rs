@@ -3,8 +3,8 @@
 use std::{pin::pin, time::Duration};
 
 use braid_accounts::ProfileChange;
-use braid_commands::{Error, IfMatch, NewPost, Result};
-use braid_domain::{Event, PostId, StoredPost};
+use braid_commands::{Actor, Error, IfMatch, NewAccount, NewPost, Result};
+use braid_domain::{Event, Mark, PostId, Profile, StoredPost};
 use braid_graph::EdgeKind;
 
 use crate::harness::{CLIENT, PATIENCE, Process, Site, eventually, user};
@@ -18,8 +18,11 @@ async fn while_the_journal_or_its_tail_is_down_writes_are_refused_and_nothing_is
     for (process, engine) in [(without_journal, "SQLite"), (site.start().await, "Redis")] {
         let Process { commands, view, .. } = &process;
         let (mara, p1) = (user("mara"), PostId::stored("p1"));
+        let password = Some("long enough".into());
+        let newcomer =
+            NewAccount { name: "newcomer".into(), password, avatar_url: None, invite: None };
         let refusals = [
-            commands.register("newcomer", "long enough", None, CLIENT).await.map(drop),
+            commands.sign_up(newcomer, CLIENT).await.map(drop),
             commands.update_profile(view, &mara, ProfileChange::default(), IfMatch::Any).await,
             process.log_in("mara", "right password").await.map(drop),
             commands.set_password(user("mara"), "long enough").await,
@@ -28,7 +31,12 @@ async fn while_the_journal_or_its_tail_is_down_writes_are_refused_and_nothing_is
             post(&process, "hello").await.map(drop),
             edit(&process, "new", IfMatch::Any).await.map(drop),
             commands.vote(view, &mara, &p1, 1).await,
-            commands.remove_post(p1.clone()).await,
+            commands.erase_post(p1.clone()).await,
+            commands.mark_post(&Actor::SHELL, &p1, Mark::Removed, true, String::new()).await,
+            commands
+                .suspend(view, &Actor::SHELL, &mara, Some(Profile::FOR_GOOD), String::new())
+                .await,
+            commands.create_key(&Actor::SHELL, "app").await.map(drop),
         ];
         for refusal in refusals {
             assert_eq!(refusal.unwrap_err().to_string(), format!("{engine} is unavailable"));

@@ -3,7 +3,8 @@
 use std::{io::IsTerminal, path::PathBuf};
 
 use anyhow::{Context, ensure};
-use braid_domain::{PostId, UserKey};
+use braid_commands::Actor;
+use braid_domain::{Mark, PostId, Profile, Role, UserKey};
 use braid_replica::{Comparison, Tables};
 use braid_settings::Settings;
 use clap::Subcommand;
@@ -17,6 +18,42 @@ const DIFFERENCES_SHOWN: usize = 20;
 
 #[derive(Subcommand)]
 pub enum Admin {
+    /// Make an account a moderator or an admin
+    Grant {
+        #[arg(value_parser = UserKey::parse)]
+        name: UserKey,
+        #[arg(value_parser = role, value_name = "moderator|admin")]
+        role: Role,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Take an account's role away
+    Revoke {
+        #[arg(value_parser = UserKey::parse)]
+        name: UserKey,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Make a service key, and print its token
+    Key {
+        /// What it is for
+        #[arg(default_value = "app")]
+        name: String,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Make an invitation, and print its code
+    Invite {
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Make a code with which a password can be set once, and print it
+    Reset {
+        #[arg(value_parser = UserKey::parse)]
+        name: UserKey,
+        #[command(flatten)]
+        settings: Settings,
+    },
     /// Set a password, read from standard input, and end the account's logins. An author of imported comments who has no account gets one
     SetPassword {
         #[arg(value_parser = UserKey::parse)]
@@ -24,7 +61,7 @@ pub enum Admin {
         #[command(flatten)]
         settings: Settings,
     },
-    /// Delete an account and purge its posts, follows and votes
+    /// Delete an account for good, and purge its posts, follows and votes
     #[command(alias = "delete-user")]
     DeleteAccount {
         #[arg(value_parser = UserKey::parse)]
@@ -32,11 +69,50 @@ pub enum Admin {
         #[command(flatten)]
         settings: Settings,
     },
-    /// Delete anyone's post
-    #[command(alias = "delete-post")]
+    /// Remove a post, so that only moderators can read it
     RemovePost {
         #[arg(value_parser = PostId::parse)]
         id: PostId,
+        /// For the log
+        #[arg(long, default_value = "")]
+        reason: String,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Undo a post's removal
+    RestorePost {
+        #[arg(value_parser = PostId::parse)]
+        id: PostId,
+        /// For the log
+        #[arg(long, default_value = "")]
+        reason: String,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Delete anyone's post for good
+    DeletePost {
+        #[arg(value_parser = PostId::parse)]
+        id: PostId,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Suspend an account until that is undone
+    Suspend {
+        #[arg(value_parser = UserKey::parse)]
+        name: UserKey,
+        /// For the log
+        #[arg(long, default_value = "")]
+        reason: String,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Undo a suspension
+    Unsuspend {
+        #[arg(value_parser = UserKey::parse)]
+        name: UserKey,
+        /// For the log
+        #[arg(long, default_value = "")]
+        reason: String,
         #[command(flatten)]
         settings: Settings,
     },
@@ -58,12 +134,23 @@ pub enum Admin {
 impl Admin {
     pub async fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Grant { name, role, settings } => set_role(&settings, name, Some(role)).await?,
+            Self::Revoke { name, settings } => set_role(&settings, name, None).await?,
+            Self::Key { name, settings } => {
+                println!(
+                    "{}",
+                    connect(&settings).await?.commands.create_key(&Actor::SHELL, &name).await?.1
+                );
+            }
+            Self::Invite { settings } => print_code(&settings, None).await?,
+            Self::Reset { name, settings } => print_code(&settings, Some(name)).await?,
             Self::SetPassword { name, settings } => {
                 connect(&settings).await?.commands.set_password(name, &read_password()?).await?;
                 println!("The password is set.");
             }
             Self::DeleteAccount { name, settings } => {
                 let commands = connect(&settings).await?.commands;
+                commands.log_about(&Actor::SHELL, "delete_account", &name).await?;
                 commands.delete_account(name).await?;
                 commands
                     .purge_queued()
@@ -71,9 +158,21 @@ impl Admin {
                     .context("the account is hidden, and a server will finish its purge")?;
                 println!("The account is deleted.");
             }
-            Self::RemovePost { id, settings } => {
-                connect(&settings).await?.commands.remove_post(id).await?;
-                println!("The post is removed.");
+            Self::RemovePost { id, reason, settings } => {
+                remove(&settings, id, true, reason).await?
+            }
+            Self::RestorePost { id, reason, settings } => {
+                remove(&settings, id, false, reason).await?
+            }
+            Self::DeletePost { id, settings } => {
+                connect(&settings).await?.commands.erase_post(id).await?;
+                println!("The post is deleted.");
+            }
+            Self::Suspend { name, reason, settings } => {
+                suspend(&settings, name, true, reason).await?
+            }
+            Self::Unsuspend { name, reason, settings } => {
+                suspend(&settings, name, false, reason).await?
             }
             Self::Rebuild { settings } => {
                 connect(&settings).await?.commands.rebuild().await?;
@@ -84,6 +183,45 @@ impl Admin {
         }
         Ok(())
     }
+}
+
+async fn set_role(settings: &Settings, user: UserKey, role: Option<Role>) -> anyhow::Result<()> {
+    let Service { commands, reader, .. } = connect(settings).await?;
+    commands.set_role(&reader.view(None), &user, role).await?;
+    println!("The role is {}.", if role.is_some() { "granted" } else { "revoked" });
+    Ok(())
+}
+
+async fn print_code(settings: &Settings, user: Option<UserKey>) -> anyhow::Result<()> {
+    println!(
+        "{}",
+        connect(settings).await?.commands.create_code(&Actor::SHELL, user, None).await?.code
+    );
+    Ok(())
+}
+
+async fn remove(settings: &Settings, id: PostId, on: bool, reason: String) -> anyhow::Result<()> {
+    connect(settings)
+        .await?
+        .commands
+        .mark_post(&Actor::SHELL, &id, Mark::Removed, on, reason)
+        .await?;
+    println!("The post is {}.", if on { "removed" } else { "restored" });
+    Ok(())
+}
+
+async fn suspend(
+    settings: &Settings,
+    user: UserKey,
+    on: bool,
+    reason: String,
+) -> anyhow::Result<()> {
+    let Service { commands, reader, .. } = connect(settings).await?;
+    commands
+        .suspend(&reader.view(None), &Actor::SHELL, &user, on.then_some(Profile::FOR_GOOD), reason)
+        .await?;
+    println!("The account is {}.", if on { "suspended" } else { "no longer suspended" });
+    Ok(())
 }
 
 async fn verify(settings: &Settings) -> anyhow::Result<()> {
@@ -108,6 +246,10 @@ async fn verify(settings: &Settings) -> anyhow::Result<()> {
     }
     ensure!(all_match, "not every replica matches: `braid admin rebuild` has them built again");
     Ok(())
+}
+
+fn role(text: &str) -> Result<Role, serde_json::Error> {
+    serde_json::from_value(text.into())
 }
 
 async fn connect(settings: &Settings) -> anyhow::Result<Service> {

@@ -69,10 +69,10 @@ enum Command {
   braid check --url http://127.0.0.1:8080 --data data
   braid check --url http://127.0.0.1:8080 --tweets archive/tweets --popular-hashtags archive/popular-hashtags.txt")]
     Check(CheckArgs),
-    /// Set a password, delete an account, remove a post, or rebuild or verify replicas
+    /// Grant roles, make keys and codes, moderate, or rebuild or verify replicas
     #[command(
         subcommand,
-        after_help = "Examples:\n  braid admin set-password mara_k\n  braid admin remove-post t1_k3f9\n  braid admin verify"
+        after_help = "Examples:\n  braid admin grant mara_k admin\n  braid admin key my-app\n  braid admin remove-post t1_k3f9\n  braid admin verify"
     )]
     Admin(admin::Admin),
     /// Print a shell's completion script

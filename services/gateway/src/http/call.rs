@@ -2,7 +2,7 @@
 
 use std::{
     borrow::Cow,
-    net::IpAddr,
+    net::{IpAddr, SocketAddr},
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -11,10 +11,10 @@ use actix_web::{
     FromRequest, HttpRequest,
     body::{BodyStream, to_bytes_limited},
     dev::Payload,
-    http::header,
+    http::{Method, header},
 };
-use braid_commands::{Client, Commands, Error::SignedOut, IfMatch};
-use braid_domain::{Login, PostId, UserKey};
+use braid_commands::{Client, Commands, IfMatch};
+use braid_domain::{PostId, UserKey};
 use braid_queries::{Error, View};
 use bytes::Bytes;
 use futures::future::LocalBoxFuture;
@@ -23,15 +23,15 @@ use percent_encoding::percent_decode;
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Problem, Shared, Worker};
+use super::{Caller, Problem, Shared, Worker, limits};
 
 /// The longest post, with every character escaped as a surrogate pair, fits.
 const MOST_BODY_BYTES: usize = 128 << 10;
 const BODY_WITHIN: Duration = Duration::from_secs(10);
 const MOST_URL_BYTES: usize = 8 << 10;
 
-/// `C` says who may call: anyone, a [`Login`], or an `Option<Login>`.
-pub struct Call<C = ()> {
+/// `C` says who may call. It is a [`Caller`].
+pub struct Call<C> {
     pub caller: C,
     pub request: HttpRequest,
     pub view: View,
@@ -39,41 +39,6 @@ pub struct Call<C = ()> {
     pub worker: Rc<Worker>,
     body: Bytes,
     _admission: OwnedSemaphorePermit,
-}
-
-pub trait Caller: Sized + 'static {
-    async fn find(request: &HttpRequest, commands: &Commands, view: &View)
-    -> Result<Self, Problem>;
-}
-
-impl Caller for () {
-    async fn find(_: &HttpRequest, _: &Commands, _: &View) -> Result<Self, Problem> {
-        Ok(())
-    }
-}
-
-impl Caller for Login {
-    async fn find(
-        request: &HttpRequest,
-        commands: &Commands,
-        view: &View,
-    ) -> Result<Self, Problem> {
-        Ok(commands.authenticate(view, bearer(request).ok_or(SignedOut)?).await?)
-    }
-}
-
-/// A bad token is an error even where none is needed.
-impl Caller for Option<Login> {
-    async fn find(
-        request: &HttpRequest,
-        commands: &Commands,
-        view: &View,
-    ) -> Result<Self, Problem> {
-        match bearer(request) {
-            Some(_) => Login::find(request, commands, view).await.map(Some),
-            None => Ok(None),
-        }
-    }
 }
 
 impl<C: Caller> FromRequest for Call<C> {
@@ -100,7 +65,11 @@ impl<C: Caller> FromRequest for Call<C> {
                 .try_acquire_owned()
                 .map_err(|_| Problem::overloaded())?;
             let (arrived, view) = (Instant::now(), worker.view().await);
-            let caller = C::find(&request, &worker.shared.service.commands, &view).await?;
+            let commands = &worker.shared.service.commands;
+            let caller = C::find(&request, commands, &view).await?;
+            if request.method() != Method::GET {
+                Box::pin(limits::charge(commands, &request, caller.login(), &body)).await?;
+            }
             Ok(Self { caller, request, view, arrived, worker, body, _admission })
         })
     }
@@ -122,18 +91,6 @@ async fn read(request: &HttpRequest, payload: Payload) -> Result<Bytes, Problem>
     let body =
         body.map_err(|_| Problem::body_too_slow())?.map_err(|_| Problem::body_too_large())?;
     body.map_err(|error| Problem::malformed("the body is broken", error))
-}
-
-impl Call<Login> {
-    pub fn me(&self) -> &UserKey {
-        &self.caller.user
-    }
-}
-
-impl Call<Option<Login>> {
-    pub fn viewer(&self) -> Option<UserKey> {
-        self.caller.as_ref().map(|login| login.user.clone())
-    }
 }
 
 impl<C> Call<C> {
@@ -159,6 +116,11 @@ impl<C> Call<C> {
             serde_json::error::Category::Data => Problem::invalid(error),
             _ => Problem::malformed("the body is not JSON", error),
         })
+    }
+
+    /// The same for a body that may be left out.
+    pub fn json_or_default<T: DeserializeOwned + Default>(&self) -> Result<T, Problem> {
+        if self.has_body() { self.json() } else { Ok(T::default()) }
     }
 
     pub fn query<T: DeserializeOwned>(&self) -> Result<T, Problem> {
@@ -216,7 +178,7 @@ impl<C> Call<C> {
     }
 
     pub fn client(&self) -> Client {
-        let peer = self.request.peer_addr().map_or(IpAddr::from([127, 0, 0, 1]), |peer| peer.ip());
+        let peer = self.request.peer_addr().unwrap_or(([127, 0, 0, 1], 0).into());
         let lines = self.request.headers().get_all("x-forwarded-for");
         let hops: Vec<_> =
             lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b',')).collect();
@@ -224,28 +186,22 @@ impl<C> Call<C> {
     }
 }
 
-pub fn bearer(request: &HttpRequest) -> Option<&str> {
-    let (scheme, token) =
-        request.headers().get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
-}
-
 /// Walks back from the peer through `X-Forwarded-For`, for as long as each address is a trusted proxy.
-fn client(peer: IpAddr, hops: &[&[u8]], proxies: &[IpNet]) -> Client {
+fn client(peer: SocketAddr, hops: &[&[u8]], proxies: &[IpNet]) -> Client {
     let is_proxy = |address: IpAddr| proxies.iter().any(|network| network.contains(&address));
-    let mut address = peer.to_canonical();
+    let mut address = peer.ip().to_canonical();
     for hop in hops.iter().rev() {
         let hop = String::from_utf8_lossy(hop);
         match hop
             .trim()
             .parse()
-            .or_else(|_| hop.trim().parse().map(|with_port: std::net::SocketAddr| with_port.ip()))
+            .or_else(|_| hop.trim().parse().map(|with_port: SocketAddr| with_port.ip()))
         {
             Ok(earlier) if is_proxy(address) => address = IpAddr::to_canonical(&earlier),
             _ => break,
         }
     }
-    Client { address, shared: address.is_loopback() || is_proxy(address) }
+    Client { address, shared: address.is_loopback() || is_proxy(address), port: peer.port() }
 }
 
 #[cfg(test)]
@@ -256,7 +212,11 @@ mod tests {
     fn forwarded_addresses_count_only_from_trusted_proxies() {
         let seen = |peer: &str, hops: &str| {
             let hops: Vec<_> = hops.split(',').map(str::as_bytes).collect();
-            let client = client(peer.parse().unwrap(), &hops, &["10.0.0.0/8".parse().unwrap()]);
+            let client = client(
+                SocketAddr::new(peer.parse().unwrap(), 0),
+                &hops,
+                &["10.0.0.0/8".parse().unwrap()],
+            );
             (client.address.to_string(), client.shared)
         };
         assert_eq!(seen("192.0.2.1", "198.51.100.1"), ("192.0.2.1".into(), false));

@@ -1,6 +1,8 @@
 //! What every route shares: taking a request in, sending an answer out, and errors.
 
 mod call;
+mod callers;
+pub mod limits;
 mod observe;
 mod problem;
 mod reply;
@@ -11,7 +13,8 @@ use actix_web::HttpResponse;
 use braid_queries::{Live, View};
 use braid_replica::{CatchUp, Stage};
 use braid_settings::ServeSettings;
-pub use call::{Call, bearer};
+pub use call::Call;
+pub use callers::{Admin, Anyone, Caller, InPerson, KeyOrAnyone, Moderator, bearer};
 pub use observe::{Head, observe};
 pub use problem::{Problem, ProblemBody};
 use tokio::{

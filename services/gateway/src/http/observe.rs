@@ -17,8 +17,9 @@ use actix_web::{
     },
     middleware::Next,
 };
+use braid_commands::Quota;
 
-use super::{Problem, Worker, reply::value};
+use super::{Problem, Worker, limits, reply::value};
 use crate::{metrics::Route, routes};
 
 /// Below the debug level, each worker logs this many successes a second, and as many failures.
@@ -76,11 +77,18 @@ pub async fn observe<B: MessageBody>(
         }
     }
 
+    let quota = {
+        let refused =
+            error.and_then(|error| error.as_error::<Problem>()?.quota.as_deref().copied());
+        refused.or_else(|| request.extensions().get::<Quota>().copied())
+    };
+
     let mut response = match foreign {
         Some(problem) => response.into_response(problem.error_response()).map_into_right_body(),
         None => response.map_into_left_body(),
     };
     let headers = response.headers_mut();
+    quota.inspect(|quota| limits::tell(quota, headers));
     headers.insert(REQUEST_ID, value(request_id));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     // Unless told otherwise, a cache may keep a 404, a 405 or a health check for as long as it likes.

@@ -16,6 +16,8 @@ pub struct Problem {
     pub code: &'static str,
     detail: Cow<'static, str>,
     retry_after: Option<Duration>,
+    /// The limit that was reached.
+    pub quota: Option<Box<braid_commands::Quota>>,
 }
 
 /// An error. Programs should look at `code`, which is stable; `detail` is for people.
@@ -33,7 +35,7 @@ impl Problem {
     fn new(status: StatusCode, code: &'static str, detail: impl Into<Cow<'static, str>>) -> Self {
         let retry_after =
             (status == StatusCode::SERVICE_UNAVAILABLE).then_some(Duration::from_secs(1));
-        Self { status, code, detail: detail.into(), retry_after }
+        Self { status, code, detail: detail.into(), retry_after, quota: None }
     }
 
     pub fn malformed(what: &str, cause: impl fmt::Display) -> Self {
@@ -139,9 +141,10 @@ impl From<braid_commands::Error> for Problem {
         let (status, code) = match error {
             Read(error) => return error.into(),
             Invalid(rule) => return Self::invalid(rule),
-            Throttled(wait) => {
+            Throttled(quota) => {
                 return Self {
-                    retry_after: Some(wait),
+                    retry_after: Some(quota.wait()),
+                    quota: Some(quota.into()),
                     ..Self::new(StatusCode::TOO_MANY_REQUESTS, "throttled", error.to_string())
                 };
             }
@@ -150,6 +153,13 @@ impl From<braid_commands::Error> for Problem {
             SignedOut => (StatusCode::UNAUTHORIZED, "signed_out"),
             WrongPassword => (StatusCode::FORBIDDEN, "wrong_password"),
             NotAuthor => (StatusCode::FORBIDDEN, "not_author"),
+            Forbidden(_) => (StatusCode::FORBIDDEN, "forbidden"),
+            Suspended(_) => (StatusCode::FORBIDDEN, "suspended"),
+            Locked => (StatusCode::FORBIDDEN, "locked"),
+            Removed => (StatusCode::FORBIDDEN, "removed"),
+            SignUpClosed => (StatusCode::FORBIDDEN, "sign_up_closed"),
+            BadCode => (StatusCode::FORBIDDEN, "bad_code"),
+            NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
             Blocked => (StatusCode::FORBIDDEN, "blocked"),
             KeyReused => (StatusCode::UNPROCESSABLE_ENTITY, "idempotency_key_reused"),
             Changed => (StatusCode::PRECONDITION_FAILED, "precondition_failed"),

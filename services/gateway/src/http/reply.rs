@@ -19,7 +19,7 @@ use actix_web::{
 use braid_queries::{Answer, Content, Error, Page};
 use bytes::Bytes;
 
-use super::{Call, Reply};
+use super::{Call, Problem, Reply};
 
 /// A shorter answer fits in a packet as it is.
 const COMPRESS_FROM: u64 = 1024;
@@ -78,6 +78,14 @@ impl<C> Call<C> {
             response.headers_mut().insert(header::ETAG, etag);
         }
         Ok(response)
+    }
+
+    /// The same for an answer that is no query's.
+    pub fn send_json(&self, status: StatusCode, body: &impl serde::Serialize) -> Reply {
+        self.send_once(
+            status,
+            self.view.answer_of(serde_json::to_vec(body).map_err(Problem::internal)?),
+        )
     }
 
     pub fn done(&self) -> Reply {

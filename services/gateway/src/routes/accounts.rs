@@ -1,14 +1,18 @@
-//! Signing up, signing in, and one's own account.
+//! Signing up, and one's own account.
 
-use actix_web::{delete, get, http::StatusCode, patch, post, put};
+use actix_web::{
+    HttpMessage, HttpResponse, delete, get,
+    http::{StatusCode, header},
+    patch, post, put,
+};
 use braid_accounts::ProfileChange;
-use braid_domain::Login;
+use braid_domain::{Login, SignUpMode};
 use braid_queries::{NewUser, ShowUser, shapes::User};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use crate::http::{Call, Problem, Reply};
+use crate::http::{Anyone, Call, Head, InPerson, KeyOrAnyone, Problem, Reply, limits};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -16,26 +20,21 @@ pub struct NewAccount {
     /// Up to 32 letters with their marks, digits, `_` or `-`. It is unique without regard to case.
     #[schema(min_length = 1, max_length = 255, example = "mara_k")]
     name: String,
+    /// Only a service key may leave it out.
     #[schema(min_length = 8, max_length = 256, format = Password)]
-    password: String,
+    password: Option<String>,
     /// An http or https address.
     #[schema(max_length = 1024, example = "")]
     avatar_url: Option<String>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Credentials {
-    name: String,
-    #[schema(format = Password)]
-    password: String,
+    /// The code of an invitation, on a site that needs one.
+    #[schema(example = json!(null))]
+    invite: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct Token {
-    token: String,
-    #[schema(format = DateTime)]
-    expires_at: String,
+pub struct Site {
+    #[schema(value_type = String, pattern = "^(open|invite|closed)$")]
+    sign_up: SignUpMode,
 }
 
 /// A field that is left out stays as it is; a null or empty one is cleared.
@@ -74,49 +73,49 @@ pub struct PasswordChange {
     new: String,
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PasswordReset {
+    code: String,
+    #[schema(min_length = 8, max_length = 256, format = Password)]
+    new: String,
+}
+
 pub fn add(routes: &mut ServiceConfig) {
     routes
         .service(register)
-        .service(log_in)
-        .service(log_out)
+        .service(site)
         .service(me)
         .service(update_me)
         .service(delete_me)
-        .service(change_password);
+        .service(change_password)
+        .service(reset_password)
+        .service(export);
+}
+
+/// How this site is set up
+#[utoipa::path(responses((status = 200, body = Site)))]
+#[get("/v1/site")]
+async fn site(call: Call<Anyone>) -> Reply {
+    call.send_json(StatusCode::OK, &Site { sign_up: call.shared().settings.sign_up })
 }
 
 /// Sign up
 ///
-/// 409 if the name is taken, was deleted, is carried by imported comments, or looks like such a name or one of the staff's.
-#[utoipa::path(request_body = NewAccount, responses((status = 201, body = User)))]
+/// 409 if the name is taken, was deleted, is carried by imported comments, or looks like such a name or one of the staff's. 403 if the site is closed, or needs a good `invite`; a service key needs none.
+#[utoipa::path(security((), ("token" = [])), request_body = NewAccount, responses((status = 201, body = User)))]
 #[post("/v1/accounts")]
-async fn register(call: Call) -> Reply {
-    let NewAccount { name, password, avatar_url } = call.json()?;
-    let profile = call.commands().register(&name, &password, avatar_url, call.client()).await?;
+async fn register(call: Call<KeyOrAnyone>) -> Reply {
+    let NewAccount { name, password, avatar_url, invite } = call.json()?;
+    let new = braid_commands::NewAccount { name, password, avatar_url, invite };
+    let profile = if call.caller.0.is_some() {
+        call.commands().sign_up_by_key(new).await?
+    } else {
+        let (profile, quota) = call.commands().sign_up(new, call.client()).await?;
+        limits::note(&call.request, quota);
+        profile
+    };
     call.send_once(StatusCode::CREATED, call.view.uncached(NewUser(profile)).await?)
-}
-
-/// Sign in
-///
-/// 401 for an unknown name and a wrong password alike; 429, with `Retry-After`, after too many.
-#[utoipa::path(request_body = Credentials, responses((status = 201, body = Token)))]
-#[post("/v1/sessions")]
-async fn log_in(call: Call) -> Reply {
-    let Credentials { name, password } = call.json()?;
-    let login = call.commands().log_in(&name, &password, call.client()).await?;
-    let expires_at =
-        jiff::Timestamp::from_second(login.expires_at).map_err(Problem::internal)?.to_string();
-    let body =
-        serde_json::to_vec(&Token { token: login.token, expires_at }).map_err(Problem::internal)?;
-    call.send_once(StatusCode::CREATED, call.view.answer_of(body))
-}
-
-/// Sign out
-#[utoipa::path(security(("token" = [])), responses((status = 204)))]
-#[delete("/v1/sessions/current")]
-async fn log_out(call: Call<Login>) -> Reply {
-    call.commands().log_out(call.caller.clone()).await?;
-    call.done()
 }
 
 /// My account
@@ -141,10 +140,14 @@ async fn update_me(mut call: Call<Login>) -> Reply {
 
 /// Delete my account
 ///
-/// It is hidden at once, and its posts, follows and votes are purged soon after. 403 if `password` is wrong.
-#[utoipa::path(security(("token" = [])), request_body = AccountDeletion, responses((status = 204)))]
+/// It is hidden at once, and its posts, follows and votes are purged soon after. 403 if `password` is wrong. A service key sends no body.
+#[utoipa::path(security(("token" = [])), request_body = Option<AccountDeletion>, responses((status = 204)))]
 #[delete("/v1/me")]
 async fn delete_me(call: Call<Login>) -> Reply {
+    if call.is_by_key() {
+        call.commands().delete_account(call.me().clone()).await?;
+        return call.done();
+    }
     if !call.has_body() {
         return Err(Problem::invalid("deleting an account needs a JSON body with its `password`"));
     }
@@ -158,10 +161,37 @@ async fn delete_me(call: Call<Login>) -> Reply {
 /// This ends my other logins. 403 if `current` is wrong.
 #[utoipa::path(security(("token" = [])), request_body = PasswordChange, responses((status = 204)))]
 #[put("/v1/me/password")]
-async fn change_password(call: Call<Login>) -> Reply {
+async fn change_password(call: Call<InPerson>) -> Reply {
     let PasswordChange { current, new } = call.json()?;
-    call.commands().change_password(&call.caller, &current, &new, call.client()).await?;
+    call.commands().change_password(&call.caller.0, &current, &new, call.client()).await?;
     call.done()
+}
+
+/// Set a password by a reset code
+///
+/// This ends every login of the account. 403 if the code is used, revoked or expired.
+#[utoipa::path(request_body = PasswordReset, responses((status = 204)))]
+#[post("/v1/password-resets")]
+async fn reset_password(call: Call<Anyone>) -> Reply {
+    let PasswordReset { code, new } = call.json()?;
+    call.commands().reset_password(&code, &new, call.client()).await?;
+    call.done()
+}
+
+/// A zip of everything that is mine
+#[utoipa::path(security(("token" = [])), responses((status = 200, content_type = "application/zip")))]
+#[get("/v1/me/export")]
+async fn export(call: Call<Login>) -> Reply {
+    let mut response = HttpResponse::Ok();
+    response.content_type("application/zip");
+    response
+        .insert_header((header::CONTENT_DISPOSITION, "attachment; filename=\"braid-export.zip\""));
+    if call.request.extensions().contains::<Head>() {
+        return Ok(response.streaming(futures::stream::empty::<std::io::Result<_>>()));
+    }
+    limits::charge(call.commands(), &call.request, Some(&call.caller), &[]).await?;
+    let stores = call.shared().service.stores.clone();
+    Ok(response.streaming(braid_queries::export(stores, call.me().clone()).await?))
 }
 
 fn myself(call: &Call<Login>) -> ShowUser {

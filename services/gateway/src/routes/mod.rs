@@ -4,13 +4,18 @@
 mod accounts;
 mod communities;
 mod feeds;
+mod moderation;
 mod notifications;
 mod openapi;
 mod operations;
 mod pages;
 mod paging;
 mod posts;
+mod reports;
+mod secrets;
+mod sessions;
 mod tasks;
+mod time;
 mod twitter;
 mod users;
 
@@ -20,16 +25,13 @@ use actix_web::{
     App, HttpRequest, HttpResponse,
     dev::{ResourceDef, ServiceFactory, ServiceRequest},
     http::{Method, header},
-    web::{self, Bytes},
+    web,
 };
 use braid_settings::ServeSettings;
 use utoipa::openapi::{OpenApi, PathItem, path::Operation};
 use utoipa_actix_web::AppExt;
 
 use crate::http::Problem;
-
-/// What is served besides the API, to GET alone.
-const PAGES: [&str; 5] = ["/openapi.json", "/docs", "/docs/{file:.*}", "/", "/assets/{file:.+}"];
 
 /// By the name of its handler, each route's path.
 static PATHS: LazyLock<foldhash::HashMap<&str, &str>> = LazyLock::new(|| {
@@ -38,7 +40,7 @@ static PATHS: LazyLock<foldhash::HashMap<&str, &str>> = LazyLock::new(|| {
         operations(item)
             .filter_map(|(_, operation)| Some((operation.operation_id.as_deref()?, path.as_str())))
     });
-    handlers.chain(PAGES.map(|path| (path, path))).collect()
+    handlers.chain(pages::PATHS.map(|path| (path, path))).collect()
 });
 
 pub trait Endpoint:
@@ -58,23 +60,9 @@ pub fn add_to<T: Endpoint>(app: App<T>, settings: &ServeSettings) -> App<T> {
             path.strip_prefix("/MiniSite").into_iter().chain([path.as_str()]).collect();
         (ResourceDef::new(patterns), operations(item).map(|(method, _)| method).collect())
     });
-    let methods: Vec<_> = methods.chain([(ResourceDef::new(PAGES), vec![Method::GET])]).collect();
-    let description = Bytes::from(openapi::complete(api).to_json().unwrap_or_default());
-    let describe = move || {
-        std::future::ready(
-            HttpResponse::Ok().content_type("application/json").body(description.clone()),
-        )
-    };
-    let routes = [
-        web::to(describe),
-        web::to(pages::docs),
-        web::to(pages::docs),
-        web::to(pages::site),
-        web::to(pages::site),
-    ];
-    let app = PAGES.into_iter().zip(routes).fold(app, |app, (path, route)| {
-        app.service(web::resource(path).name(path).guard(actix_web::guard::Get()).route(route))
-    });
+    let methods: Vec<_> =
+        methods.chain([(ResourceDef::new(pages::PATHS), vec![Method::GET])]).collect();
+    let app = pages::add_to(app, openapi::complete(api).to_json().unwrap_or_default().into());
     app.default_service(web::to(move |request: HttpRequest| {
         std::future::ready(refuse(&methods, request.path()))
     }))
@@ -96,6 +84,10 @@ fn add_api<T: Endpoint>(app: App<T>, with_tasks: bool) -> (App<T>, OpenApi) {
         notifications::add,
         communities::add,
         accounts::add,
+        sessions::add,
+        reports::add,
+        moderation::add,
+        secrets::add,
         operations::add,
     ];
     let areas = areas.into_iter().skip(usize::from(!with_tasks));

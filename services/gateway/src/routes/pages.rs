@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use actix_web::{HttpRequest, HttpResponse, HttpResponseBuilder, http::header};
+use actix_web::{App, HttpRequest, HttpResponse, HttpResponseBuilder, guard, http::header, web};
 use include_dir::{Dir, include_dir};
 use utoipa_swagger_ui::Config;
 
@@ -16,6 +16,22 @@ const SITE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'sel
 /// Swagger UI sets styles inline.
 const DOCS_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; \
     connect-src 'self'; base-uri 'self'; frame-ancestors 'none'";
+
+/// What is served besides the API, to GET alone.
+pub const PATHS: [&str; 5] =
+    ["/openapi.json", "/docs", "/docs/{file:.*}", "/", "/assets/{file:.+}"];
+
+pub fn add_to<T: super::Endpoint>(app: App<T>, description: web::Bytes) -> App<T> {
+    let describe = move || {
+        std::future::ready(
+            HttpResponse::Ok().content_type("application/json").body(description.clone()),
+        )
+    };
+    let routes = [web::to(describe), web::to(docs), web::to(docs), web::to(site), web::to(site)];
+    PATHS.into_iter().zip(routes).fold(app, |app, (path, route)| {
+        app.service(web::resource(path).name(path).guard(guard::Get()).route(route))
+    })
+}
 
 pub async fn site(request: HttpRequest) -> Reply {
     let path = request.match_info().get("file").unwrap_or("index.html");

@@ -55,7 +55,7 @@ pub fn add(routes: &mut ServiceConfig) {
 
 /// Write a post or a reply
 ///
-/// A repeated `Idempotency-Key` gives the same post, or 422 with another body. 403 for a reply to someone whom I block, or anywhere beneath a post by someone who blocks me.
+/// A repeated `Idempotency-Key` gives the same post, or 422 with another body. 403 for a reply to someone whom I block, or anywhere beneath a post by someone who blocks me or one that is locked.
 #[utoipa::path(security(("token" = [])), params(("Idempotency-Key" = Option<String>, Header, nullable = false, min_length = 1, max_length = 255)), request_body = NewPost, responses((status = 201, body = Post)))]
 #[post("/v1/posts")]
 async fn create_post(call: Call<Login>) -> Reply {
@@ -68,7 +68,7 @@ async fn create_post(call: Call<Login>) -> Reply {
 
 /// A post
 ///
-/// A deleted one is found only while it has replies. One that a block hides is a placeholder.
+/// A deleted one is found only while it has replies. One that a block hides or a moderator removed is a placeholder.
 #[utoipa::path(security((), ("token" = [])), params(("id" = String, Path)), responses((status = 200, body = Post)))]
 #[get("/v1/posts/{id}")]
 async fn get_post(call: Call<Option<Login>>) -> Reply {

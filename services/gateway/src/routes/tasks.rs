@@ -12,7 +12,7 @@ use braid_queries::{
     shapes::{TaskComments, TaskFollowers, TaskProfile, TaskTimeline},
 };
 
-use crate::http::{Call, Problem, Reply};
+use crate::http::{Anyone, Call, Problem, Reply};
 
 /// They are served at the root too, but described once.
 pub fn add(routes: &mut ServiceConfig) {
@@ -27,12 +27,16 @@ pub fn add(routes: &mut ServiceConfig) {
 
 /// Check a password
 ///
-/// A wrong, unknown or missing one gives the name `Unauthorized`.
+/// A wrong, unknown or missing one, or a suspended account, gives the name `Unauthorized`.
 #[utoipa::path(params(("id" = Option<String>, Query), ("pwd" = Option<String>, Query)), responses((status = 200, body = TaskProfile)))]
 #[get("/task1")]
-async fn task1(call: Call) -> Reply {
+async fn task1(call: Call<Anyone>) -> Reply {
     let found =
-        call.commands().verify(&call.text("id"), &call.parameter("pwd"), call.client()).await?;
+        match call.commands().verify(&call.text("id"), &call.parameter("pwd"), call.client()).await
+        {
+            Err(braid_commands::Error::Suspended(_)) => None,
+            found => found?,
+        };
     let profile = queries::TaskProfile(found.map(|(user, _)| user));
     call.send_once(StatusCode::OK, call.view.uncached(profile).await?)
 }
@@ -40,28 +44,28 @@ async fn task1(call: Call) -> Reply {
 /// All of a user's followers, by code point
 #[utoipa::path(params(("id" = Option<String>, Query)), responses((status = 200, body = TaskFollowers)))]
 #[get("/task2")]
-async fn task2(call: Call) -> Reply {
+async fn task2(call: Call<Anyone>) -> Reply {
     call.send_page(queries::TaskFollowers { id: call.text("id").into() }).await
 }
 
 /// All of a user's comments, in rank order
 #[utoipa::path(params(("id" = Option<String>, Query)), responses((status = 200, body = TaskComments)))]
 #[get("/task3")]
-async fn task3(call: Call) -> Reply {
+async fn task3(call: Call<Anyone>) -> Reply {
     call.send_page(queries::TaskComments { id: call.text("id").into() }).await
 }
 
 /// A user's followers, and the 30 best comments of those whom the user follows
 #[utoipa::path(params(("id" = Option<String>, Query)), responses((status = 200, body = TaskTimeline)))]
 #[get("/task4")]
-async fn task4(call: Call) -> Reply {
+async fn task4(call: Call<Anyone>) -> Reply {
     call.send(timeline(&call).await?).await
 }
 
 /// As task 4, and whether the user has more than 300 followers
 #[utoipa::path(params(("id" = Option<String>, Query)), responses((status = 200, body = TaskTimeline, headers(("CacheHit" = bool)))))]
 #[get("/task5")]
-async fn task5(call: Call) -> Reply {
+async fn task5(call: Call<Anyone>) -> Reply {
     let answer = timeline(&call).await?;
     let top_user = answer.top_user;
     let mut response = call.send(answer).await?;
@@ -72,6 +76,6 @@ async fn task5(call: Call) -> Reply {
     Ok(response)
 }
 
-async fn timeline(call: &Call) -> Result<Answer, Problem> {
+async fn timeline(call: &Call<Anyone>) -> Result<Answer, Problem> {
     Ok(call.view.task_timeline(queries::TaskTimeline { id: call.text("id").into() }).await?)
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::paging::PageQuery;
-use crate::http::{Call, Problem, Reply};
+use crate::http::{Anyone, Call, Problem, Reply};
 
 /// A user with more bytes of contacts is ranked off the thread that serves requests.
 const RANK_IN_PLACE: usize = 256 << 10;
@@ -58,7 +58,7 @@ pub fn add(routes: &mut ServiceConfig) {
 /// tabs. A missing or bad parameter, or a user with no such contacts, gives `INVALID` in their place.
 #[utoipa::path(params(("user_id" = Option<String>, Query), ("type" = Option<String>, Query), ("phrase" = Option<String>, Query), ("hashtag" = Option<String>, Query)), responses((status = 200, body = String, content_type = "text/plain")))]
 #[get("/twitter")]
-async fn twitter(call: Call) -> Reply {
+async fn twitter(call: Call<Anyone>) -> Reply {
     let team = call.shared().settings.team.clone();
     let answer = match harness_query(&call) {
         Some((user, query)) => rank(&call, user, query, move |all| lines(&team, all)).await?,
@@ -73,7 +73,7 @@ async fn twitter(call: Call) -> Reply {
 /// A user's contacts on Twitter, best first, with their scores
 #[utoipa::path(params(("id" = String, Path, pattern = "^[0-9]{1,19}$"), Interest, PageQuery), responses((status = 200, body = Page<Recommendation>)))]
 #[get("/v1/twitter/users/{id}/recommendations")]
-async fn recommendations(call: Call) -> Reply {
+async fn recommendations(call: Call<Anyone>) -> Reply {
     let user = number(&call.path()?).ok_or_else(|| {
         Problem::malformed("the path is wrong", "an id is an unsigned 64-bit integer")
     })?;
@@ -85,7 +85,7 @@ async fn recommendations(call: Call) -> Reply {
 }
 
 async fn rank(
-    call: &Call,
+    call: &Call<Anyone>,
     user: u64,
     query: Query,
     write: impl FnOnce(&[Ranked<'_>]) -> Vec<u8> + Send + 'static,
@@ -109,7 +109,7 @@ async fn rank(
     Ok(call.view.answer_of(bytes))
 }
 
-fn harness_query(call: &Call) -> Option<(u64, Query)> {
+fn harness_query(call: &Call<Anyone>) -> Option<(u64, Query)> {
     let given = |name| Some(call.text(name)).filter(|text| !text.is_empty());
     let kind = match &*call.parameter("type") {
         b"reply" => Kind::Reply,

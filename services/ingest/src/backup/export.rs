@@ -1,7 +1,7 @@
 //! Writes an export.
 //!
 //! The stores share no snapshot, so what refers to a thing is read before the thing: votes, posts,
-//! edges, preferences, then accounts. On a live site every row then finds its post and its accounts.
+//! edges, preferences, records, then accounts. On a live site every row then finds its post and its accounts.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -24,7 +24,7 @@ use tokio::time::{sleep, timeout};
 
 use super::manifest::{Checksum, Contents, Manifest, VERSION};
 use super::{
-    ACCOUNTS, CONTACTS, ContactsRow, EDGES, Edge, KEY, MANIFEST, POSTS, PREFERENCES, VOTES,
+    ACCOUNTS, CONTACTS, ContactsRow, EDGES, Edge, KEY, MANIFEST, POSTS, PREFERENCES, RECORDS, VOTES,
 };
 use crate::job::{Job, Patience};
 use crate::names::scan_accounts;
@@ -84,6 +84,10 @@ async fn write_all(job: &Job, contacts: &Arc<dyn ContactStore>, folder: &mut Fol
     };
     let file = folder.rows(job, PREFERENCES)?;
     files.insert(PREFERENCES.into(), write_chunks(job, accounts, file, scan).await?);
+    let scan =
+        |store: Arc<dyn AccountStore>, after| async move { store.scan_records(after, CHUNK).await };
+    let file = folder.rows(job, RECORDS)?;
+    files.insert(RECORDS.into(), write_chunks(job, accounts, file, scan).await?);
     let mut file = folder.rows(job, ACCOUNTS)?;
     scan_accounts(job, |account| file.write(&account)).await?;
     files.insert(ACCOUNTS.into(), file.close()?);
@@ -205,7 +209,7 @@ struct Folder {
 
 impl Folder {
     fn create(path: PathBuf) -> Result<Self> {
-        for name in [MANIFEST, ACCOUNTS, EDGES, POSTS, VOTES, PREFERENCES, CONTACTS, KEY] {
+        for name in [MANIFEST, ACCOUNTS, EDGES, POSTS, VOTES, PREFERENCES, CONTACTS, RECORDS, KEY] {
             ensure!(
                 !path.join(name).exists(),
                 "{} already holds {name}, which an export would overwrite: choose another folder, or empty this one",

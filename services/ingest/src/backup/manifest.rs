@@ -10,10 +10,10 @@ use braid_accounts::{Fingerprint, ServerKey};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{ACCOUNTS, CONTACTS, EDGES, KEY, MANIFEST, POSTS, PREFERENCES, VOTES};
+use super::{ACCOUNTS, CONTACTS, EDGES, KEY, MANIFEST, POSTS, PREFERENCES, RECORDS, VOTES};
 
 /// It rises whenever an older braid would misread an export.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -71,8 +71,12 @@ impl Manifest {
 
     /// The files of rows that an export of its version has.
     pub fn row_files(&self) -> impl Iterator<Item = &'static str> + use<> {
-        let all = [ACCOUNTS, EDGES, POSTS, VOTES, PREFERENCES, CONTACTS];
-        all.into_iter().take(if self.version > 1 { all.len() } else { 4 })
+        let all = [ACCOUNTS, EDGES, POSTS, VOTES, PREFERENCES, CONTACTS, RECORDS];
+        all.into_iter().take(match self.version {
+            ..=1 => 4,
+            2 => 6,
+            _ => all.len(),
+        })
     }
 
     /// Refuses a key under which none of the export's passwords would work.

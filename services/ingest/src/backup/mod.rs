@@ -18,6 +18,8 @@ const VOTES: &str = "votes.jsonl";
 /// Neither of these two is in an export of version 1.
 const PREFERENCES: &str = "preferences.jsonl";
 const CONTACTS: &str = "contacts.jsonl";
+/// From version 3 on.
+const RECORDS: &str = "records.jsonl";
 const MANIFEST: &str = "manifest.json";
 /// Only in an export whose key embedded mode made.
 const KEY: &str = "secret.key";

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
-use braid_accounts::Account;
+use braid_accounts::{Account, Body, Record};
 use braid_domain::{Event, Post, Preference, UserKey, Vote};
 use braid_graph::Edges;
 use braid_pipeline::{Fate, Input, Reason, Run, Tally};
@@ -49,7 +49,7 @@ pub async fn restore(
         job.begin_writing().await?;
         job.go_without_events().await?;
         load(&job, &inputs, names).await?;
-        let [_, _, _, _, _, input] = &inputs[..] else { return Ok(()) };
+        let Some(input) = inputs.get(5) else { return Ok(()) };
         let file = File { job: &job, input, tally: job.run.tally("contacts", input, STEPS) };
         load_contacts(file, &contacts).await
     };
@@ -109,6 +109,15 @@ async fn load(job: &Arc<Job>, inputs: &[Input], mut names: Names) -> Result<()> 
         let file = File { job, input, tally: job.run.tally("preferences", input, STEPS) };
         let resolve = |preference: Preference| allow(&preference.user).map(|()| preference);
         file.copy(BATCH_ROWS, resolve, |batch| job.write_preferences(batch)).await?;
+    }
+    if let Some(input) = inputs.get(6) {
+        let file = File { job, input, tally: job.run.tally("records", input, STEPS) };
+        let resolve = |record: Record| match &record.body {
+            // It would open a namesake's account.
+            Body::Reset { user, .. } if allow(user) == Err(STRANGER) => Err(STRANGER),
+            _ => Ok(record),
+        };
+        file.copy(BATCH_ROWS, resolve, |batch| job.write_records(batch)).await?;
     }
     let graph = async {
         let resolve = |edge: Edge| allow(&edge.from).and(allow(&edge.to)).map(|()| edge);

@@ -125,7 +125,6 @@ fn normalise(fields: &Fields<'_>) -> Result<Comment, Reason> {
         id,
         title,
         url,
-        mentions: Vec::new(),
         author: author.as_ref().map(UserName::key),
         parent: parent.transpose().map_err(invalid)?,
         community: community.into(),
@@ -135,6 +134,7 @@ fn normalise(fields: &Fields<'_>) -> Result<Comment, Reason> {
         edited_at: edit_time(edited, created_at)?,
         ups: ups.ok_or(fault("ups (or score) is missing or is not a whole number within 2^52"))?,
         downs: downs.ok_or(fault("downs is not a whole number within 2^52"))?,
+        ..Post::default()
     };
     Ok(Comment { post, author })
 }

@@ -54,6 +54,8 @@ impl PostDocument {
                 ("r", _) => revision = number(value)?.unsigned_abs(),
                 ("sr", _) => score_revision = number(value)?.unsigned_abs(),
                 ("del", _) => post.deleted = true,
+                ("rm", RawBsonRef::Boolean(on)) => post.removed = on,
+                ("lk", RawBsonRef::Boolean(on)) => post.locked = on,
                 ("k", RawBsonRef::Binary(hash)) => key = hash.bytes.try_into().ok(),
                 ("b", RawBsonRef::Binary(hash)) => body = hash.bytes.try_into().ok(),
                 _ => {}
@@ -135,8 +137,9 @@ pub fn write_post(
             document.append(cstr!("e"), edited_at);
         }
     }
-    if unsent {
-        document.append(cstr!("m"), true);
+    let flags = [(cstr!("rm"), post.removed), (cstr!("lk"), post.locked), (cstr!("m"), unsent)];
+    for (name, _) in flags.into_iter().filter(|&(_, on)| on) {
+        document.append(name, true);
     }
     if let Some(idempotency) = idempotency {
         document.append(cstr!("k"), binary(&idempotency.key));

@@ -26,8 +26,8 @@ use std::sync::{
 
 use async_trait::async_trait;
 use braid_domain::{
-    CompactString, Event, Order, Post, PostId, Revised, Revision, SortKey, StoredPost, UserKey,
-    Vote,
+    CompactString, Event, Mark, Order, Post, PostId, Revised, Revision, SortKey, StoredPost,
+    UserKey, Vote,
 };
 use braid_store::{Batcher, Outcome, Server, Store, StoreError, StoreResult};
 use mongodb::bson::rawdoc;
@@ -160,6 +160,16 @@ impl PostStore for MongoPosts {
 
     async fn recall(&self, key: [u8; 32]) -> StoreResult<Option<(StoredPost, [u8; 32])>> {
         posts::recall(&self.db, &key).await
+    }
+
+    async fn set_mark(
+        &self,
+        id: PostId,
+        mark: Mark,
+        on: bool,
+        revision: Revision,
+    ) -> StoreResult<Outcome<StoredPost>> {
+        posts::set_mark(&self.db, id, mark, on, revision).await
     }
 
     async fn edit(

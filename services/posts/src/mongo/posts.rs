@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use braid_domain::{Order, PostId, Revision, StoredPost, UserKey};
+use braid_domain::{Mark, Order, PostId, Revision, StoredPost, UserKey};
 use braid_store::{Outcome, StoreError, StoreResult};
 use mongodb::bson::{RawArrayBuf, RawBson, RawDocumentBuf, raw::cstr, rawdoc};
 
@@ -145,6 +145,24 @@ pub async fn edit(
     }
     let live = by_id(db, &[id]).await?.pop().filter(|stored| !stored.post.deleted);
     Ok(live.map_or(Outcome::Missing, |stored| Outcome::Stale(stored.revision)))
+}
+
+pub async fn set_mark(
+    db: &Db,
+    id: PostId,
+    mark: Mark,
+    on: bool,
+    revision: Revision,
+) -> StoreResult<Outcome<StoredPost>> {
+    let set = match mark {
+        Mark::Removed => rawdoc! { "rm": on, "m": true },
+        Mark::Locked => rawdoc! { "lk": on, "m": true },
+    };
+    let filter = rawdoc! { "_id": id.as_str(), "r": at_revision(revision) };
+    if let Some(marked) = modify(db, filter, rawdoc! { "$set": set, "$inc": { "r": 1 } }).await? {
+        return Ok(Outcome::Written(marked));
+    }
+    Ok(by_id(db, &[id]).await?.pop().map_or(Outcome::Missing, |it| Outcome::Stale(it.revision)))
 }
 
 pub async fn delete(db: &Db, id: &PostId) -> StoreResult<Option<StoredPost>> {

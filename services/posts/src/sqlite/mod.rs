@@ -11,8 +11,8 @@ use std::path::Path;
 
 use async_trait::async_trait;
 use braid_domain::{
-    CompactString, Event, Order, Post, PostId, Revised, Revision, SortKey, StoredPost, UserKey,
-    Vote,
+    CompactString, Event, Mark, Order, Post, PostId, Revised, Revision, SortKey, StoredPost,
+    UserKey, Vote,
 };
 use braid_sqlite::{ENGINE, Sqlite};
 use braid_store::{Namespace, Outcome, Store, StoreResult};
@@ -103,6 +103,16 @@ impl PostStore for SqlitePosts {
 
     async fn recall(&self, key: [u8; 32]) -> StoreResult<Option<(StoredPost, [u8; 32])>> {
         self.file.read(move |db| posts::recall(db, &key)).await
+    }
+
+    async fn set_mark(
+        &self,
+        id: PostId,
+        mark: Mark,
+        on: bool,
+        revision: Revision,
+    ) -> StoreResult<Outcome<StoredPost>> {
+        self.file.write(move |db| posts::set_mark(db, &id, mark, on, revision)).await
     }
 
     async fn edit(

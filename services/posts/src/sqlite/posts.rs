@@ -1,6 +1,6 @@
 //! Reads and writes whole posts.
 
-use braid_domain::{Event, Order, Post, PostId, Revision, StoredPost, UserKey};
+use braid_domain::{Event, Mark, Order, Post, PostId, Revision, StoredPost, UserKey};
 use braid_store::Outcome;
 use rusqlite::{
     Connection, OptionalExtension, Result, Row, Statement, params, types::FromSqlError,
@@ -17,7 +17,7 @@ macro_rules! select_posts {
         concat!(
             "SELECT id, coalesce(author, former_author), parent, community, content, created_at,
                 edited_at, ups, downs, deleted, revision, score_revision,
-                voted_ups, voted_downs, idempotency_key, body_hash, title, url, mentions
+                voted_ups, voted_downs, idempotency_key, body_hash, title, url, mentions, removed, locked
              FROM posts ",
             $rest
         )
@@ -27,8 +27,8 @@ macro_rules! select_posts {
 const INSERT: &str = "
     INSERT INTO posts (id, author, former_author, community_key, parent, top_key, new_key, deleted,
         community, created_at, edited_at, ups, downs, idempotency_key, body_hash, content, revision, unsent,
-        title, url, mentions)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        title, url, mentions, removed, locked)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
 
 pub const BY_AUTHOR: &str = "
     SELECT id FROM posts INDEXED BY author_new_key WHERE author = ?1
@@ -107,11 +107,31 @@ pub fn edit(
         id.as_str(),
         signed(revision),
     ))?;
-    Ok(match get(db, id)?.filter(|stored| !stored.post.deleted) {
+    Ok(outcome(rows, get(db, id)?.filter(|stored| !stored.post.deleted)))
+}
+
+pub fn set_mark(
+    db: &Connection,
+    id: &PostId,
+    mark: Mark,
+    on: bool,
+    revision: Revision,
+) -> Result<Outcome<StoredPost>> {
+    let column = if mark == Mark::Removed { "removed" } else { "locked" };
+    let sql = format!(
+        "UPDATE posts SET {column} = ?, revision = revision + 1, unsent = 1 WHERE id = ? AND revision = ?"
+    );
+    let rows = db.prepare_cached(&sql)?.execute((on, id.as_str(), signed(revision)))?;
+    Ok(outcome(rows, get(db, id)?))
+}
+
+/// Of an update that changed `rows` and left the post so.
+fn outcome(rows: usize, stored: Option<StoredPost>) -> Outcome<StoredPost> {
+    match stored {
         Some(stored) if rows > 0 => Outcome::Written(stored),
         Some(stored) => Outcome::Stale(stored.revision),
         None => Outcome::Missing,
-    })
+    }
 }
 
 pub fn purge(db: &Connection, author: &UserKey, limit: i64) -> Result<Vec<StoredPost>> {
@@ -167,6 +187,8 @@ fn write_post(
         post.title.as_ref().filter(|_| live),
         post.url.as_ref().filter(|_| live),
         mentions_json(&post.mentions).filter(|_| live),
+        post.removed,
+        post.locked,
     ])
 }
 
@@ -186,6 +208,8 @@ pub fn read_post(row: &Row) -> Result<StoredPost> {
         ups: row.get(7)?,
         downs: row.get(8)?,
         deleted: row.get(9)?,
+        removed: row.get(19)?,
+        locked: row.get(20)?,
     };
     Ok(StoredPost { post, revision: revision(row, 10)?, score_revision: revision(row, 11)? })
 }

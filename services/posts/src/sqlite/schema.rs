@@ -50,6 +50,10 @@ pub const MIGRATIONS: &[&str] = &[
     ALTER TABLE votes ADD COLUMN unsent INTEGER NOT NULL DEFAULT 0;
     CREATE INDEX unsent_votes ON votes (unsent) WHERE unsent;
 ",
+    "
+    ALTER TABLE posts ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE posts ADD COLUMN locked INTEGER NOT NULL DEFAULT 0;
+",
 ];
 
 /// The owner and key columns of a list. Its index is named `{owner}_{key}`.

@@ -16,7 +16,7 @@ use tokio::{
 };
 
 use super::{Live, Signal, window::EventId};
-use crate::{Deliver, Delivery, Error, FindLogin, Result, View};
+use crate::{Deliver, Delivery, Error, FindLogin, FindStanding, Result, View};
 
 /// Shorter than a proxy's usual patience. It is also how a client that has gone is noticed.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
@@ -83,9 +83,9 @@ impl Stream {
             return None;
         }
         let mut bytes = Vec::new();
-        let outcome = match view.get(FindLogin(self.login.token)).await {
-            Ok(None) => return None,
-            Ok(Some(_)) => self.write_events(view, &mut bytes).await,
+        let outcome = match self.may_go_on(view).await {
+            Ok(false) | Err(Error::NoUser) => return None,
+            Ok(true) => self.write_events(view, &mut bytes).await,
             Err(error) => Err(error),
         };
         if outcome.is_err() {
@@ -100,6 +100,16 @@ impl Stream {
             self.keep_alive_at = Instant::now() + KEEP_ALIVE;
         }
         Some(bytes)
+    }
+
+    /// A service key's stream also ends when the key may no longer act for the user.
+    async fn may_go_on(&self, view: &View) -> Result<bool> {
+        Ok(match view.get(FindLogin(self.login.token)).await? {
+            Some(key) if key.is_key() => {
+                view.get(FindStanding(self.login.user.clone())).await?.is_ordinary()
+            }
+            login => login.is_some(),
+        })
     }
 
     async fn write_events(&mut self, view: &View, to: &mut Vec<u8>) -> Result<()> {

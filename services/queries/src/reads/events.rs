@@ -39,9 +39,12 @@ impl Query for Deliver {
     async fn run(&self, source: &impl Source) -> Result<Self::Output> {
         let (at, me) = (source.replica()?, user_number(source, &self.user)?);
         let viewer = Viewer::find(source, Some(&self.user), Place::Feed).await?;
-        let mut all = Vec::<Delivery>::new();
+        let (mut all, mut bytes) = (Vec::<Delivery>::new(), 0);
         for Announcement { number, id, subject } in self.announcements.iter().map(Arc::as_ref) {
-            let mut add = |is_post, json| all.push(Delivery { number: *number, is_post, json });
+            let mut add = |is_post, json: Vec<u8>| {
+                bytes += json.len();
+                all.push(Delivery { number: *number, is_post, json });
+            };
             if let Subject::Post(post) = subject
                 && let Some(post) =
                     find_post(source, &viewer, post.as_str()).await?.filter(Shown::is_visible)
@@ -58,7 +61,7 @@ impl Query for Deliver {
                     add(false, json::to_vec(&shaped)?);
                 }
             }
-            if all.iter().map(|it| it.json.len()).sum::<usize>() >= BYTES_AT_ONCE {
+            if bytes >= BYTES_AT_ONCE {
                 return Ok((all, Some(*number)));
             }
         }

@@ -70,7 +70,7 @@ pub async fn listed<'a>(
         let (entries, found, ended) = origin.read(source, viewer, after, wanted).await?;
         // A reply that is not visible keeps its place only as the way to replies that are.
         let unseen = found.iter().flatten().filter(|post| of_replies && !post.is_visible());
-        let mut needed = match &*unseen.map(|post| post.number).collect_vec() {
+        let mut needed = match &*unseen.collect_vec() {
             [] => Vec::new().into_iter(),
             unseen => Box::pin(lead_to_visible(source, viewer, unseen)).await?.into_iter(),
         };
@@ -88,7 +88,7 @@ pub async fn listed<'a>(
                     kept.push(entry);
                     shown.push(*post);
                 }
-            } else if !post.post.deleted {
+            } else if !post.post.deleted && !post.post.removed {
                 origin.drop_authors(|author| Some(author) == post.post.author);
             }
         }
@@ -109,14 +109,15 @@ pub async fn listed<'a>(
 async fn lead_to_visible(
     source: &impl Source,
     viewer: &Viewer,
-    posts: &[Number],
+    posts: &[&Shown<'_>],
 ) -> Result<Vec<bool>> {
-    let mut found = Vec::with_capacity(posts.len());
-    for (&post, tally) in posts.iter().zip(source.tallies(posts).await?) {
+    let (mut found, numbers) = (Vec::new(), posts.iter().map(|post| post.number).collect_vec());
+    for (post, tally) in posts.iter().zip(source.tallies(&numbers).await?) {
         found.push(match (tally.live, tally.deleted.len()) {
             (0, 0) => false,
-            (1.., _) if viewer.hidden().is_empty() => true,
-            _ => search_below(source, viewer, post).await?,
+            // Its parent counts it, whatever became of those replies.
+            (1.., _) if post.post.deleted && viewer.hidden().is_empty() => true,
+            _ => search_below(source, viewer, post.number).await?,
         });
     }
     Ok(found)

@@ -1,8 +1,10 @@
 //! What commands need to know before they write.
 
-use braid_domain::{CompactString, Login, PostId, Revision, TokenHash, UserKey, fold};
+use braid_domain::{
+    CompactString, Login, PostId, Revision, Role, TokenHash, UserKey, UserName, fold,
+};
 use braid_graph::Relation;
-use braid_replica::{Listing, Number, Sort};
+use braid_replica::{Listing, Number, Sort, User};
 use foldhash::HashSet;
 use futures::try_join;
 
@@ -10,11 +12,25 @@ use super::{
     people::{active, user_number},
     shown::{Shown, find_post, lineage},
 };
-use crate::{Error, Query, Result, Source, viewer::Viewer};
+use crate::{
+    Error, Query, Result, Source,
+    viewer::{Viewer, Visibility},
+};
 
 /// A login, expired or not.
 #[derive(Clone)]
 pub struct FindLogin(pub TokenHash);
+
+/// What moderation needs to know of an active account.
+#[derive(Clone)]
+pub struct FindStanding(pub UserKey);
+
+pub struct Standing {
+    pub name: UserName,
+    pub role: Option<Role>,
+    pub suspended_until: Option<i64>,
+    pub revision: Revision,
+}
 
 /// The revision of an active account.
 #[derive(Clone)]
@@ -60,13 +76,16 @@ pub struct HasPosts(pub CompactString);
 pub struct FoundPost {
     pub revision: Revision,
     pub community: CompactString,
-    /// Whether it was deleted, or its author's account was.
+    /// Whether it is deleted or removed, or its author's account is.
     pub gone: bool,
+    pub removed: bool,
     pub is_own: bool,
     /// Whether it has a title or a link, and so needs no content.
     pub has_heading: bool,
     /// Whether a block bars what the user means to do.
     pub blocked: bool,
+    /// Whether the user means to reply, and it or a post above it is locked.
+    pub locked: bool,
     /// A guess at the revision of the user's vote.
     pub vote_revision: Revision,
 }
@@ -84,6 +103,28 @@ impl Query for FindUser {
 
     async fn run(&self, source: &impl Source) -> Result<Revision> {
         Ok(active(source, user_number(source, &self.0)?).await?.revision.unwrap_or(0))
+    }
+}
+
+impl Query for FindStanding {
+    type Output = Standing;
+
+    async fn run(&self, source: &impl Source) -> Result<Standing> {
+        let User { name, role, suspended_until, revision, .. } =
+            active(source, user_number(source, &self.0)?).await?;
+        Ok(Standing {
+            name: UserName::stored(name),
+            role,
+            suspended_until,
+            revision: revision.unwrap_or(0),
+        })
+    }
+}
+
+impl Standing {
+    /// Whether a service key may act for the account.
+    pub fn is_ordinary(&self) -> bool {
+        self.role.is_none() && self.suspended_until.is_none()
     }
 }
 
@@ -129,24 +170,30 @@ impl Query for FindPost {
             find_post(source, &Viewer::default(), self.id.as_str()).await?.ok_or(Error::NoPost)?;
         let (user, extras) = (user_number(source, &self.user)?, shown.post.extras());
         let votes = source.replica().ok().map(|at| at.votes(user, &[shown.number])).transpose()?;
+        let most = if matches!(self.intent, Intent::Reply | Intent::Edit) { usize::MAX } else { 0 };
+        let above = lineage(source, &Viewer::default(), &shown, most).await?;
+        let is_locked = extras.locked || above.iter().any(|it| it.post.extras().locked);
         Ok(FoundPost {
             revision: shown.post.revision.unwrap_or(0),
             community: shown.post.community.into(),
             gone: !shown.is_visible(),
+            removed: shown.is(Visibility::Removed),
+            locked: is_locked && self.intent == Intent::Reply,
             is_own: shown.post.author == Some(user),
             has_heading: extras.title.or(extras.url).is_some(),
-            blocked: self.is_blocked(source, user, &shown).await?,
+            blocked: self.is_blocked(source, user, &shown, &above).await?,
             vote_revision: votes.map_or(0, |votes| votes[0].1),
         })
     }
 }
 
 impl FindPost {
-    async fn is_blocked<'a>(
+    async fn is_blocked(
         &self,
-        source: &'a impl Source,
+        source: &impl Source,
         user: Number,
-        shown: &Shown<'a>,
+        shown: &Shown<'_>,
+        above: &[Shown<'_>],
     ) -> Result<bool> {
         if self.intent == Intent::TakeBack {
             return Ok(false);
@@ -157,13 +204,12 @@ impl FindPost {
                 return Ok(true);
             }
         }
-        if self.intent == Intent::Vote || shown.post.parent_id.is_none() {
+        if above.is_empty() {
             return Ok(false);
         }
         let blockers = HashSet::from_iter(source.neighbours(&[user], Relation::BlockedBy).await?);
-        let most = if blockers.is_empty() { 0 } else { usize::MAX };
-        let above = lineage(source, &Viewer::default(), shown, most).await?;
-        let mut authors = above.iter().filter(|it| it.is_visible()).filter_map(|it| it.post.author);
+        let mut authors =
+            above.iter().filter(|it| !it.is(Visibility::Deleted)).filter_map(|it| it.post.author);
         Ok(authors.any(|author| blockers.contains(&author)))
     }
 }

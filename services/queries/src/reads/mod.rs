@@ -18,7 +18,8 @@ mod thread;
 pub use communities::{Communities, Subscriptions};
 pub(crate) use events::{Deliver, Delivery};
 pub use lookups::{
-    FindLogin, FindPair, FindPost, FindPreference, FindUser, FindUsers, FoundPost, HasPosts, Intent,
+    FindLogin, FindPair, FindPost, FindPreference, FindStanding, FindUser, FindUsers, FoundPost,
+    HasPosts, Intent, Standing,
 };
 pub use notifications::Notifications;
 pub use paging::{MAX_LIMIT, Paging};

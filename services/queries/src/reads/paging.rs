@@ -37,7 +37,7 @@ impl Paging {
     }
 
     /// Cuts items that were read one past the limit down to it, and gives the last if more follow.
-    pub(crate) fn cut<'a, T>(&self, items: &'a mut Vec<T>) -> Option<&'a T> {
+    pub fn cut<'a, T>(&self, items: &'a mut Vec<T>) -> Option<&'a T> {
         let more = items.len() > self.limit;
         items.truncate(self.limit);
         items.last().filter(|_| more)

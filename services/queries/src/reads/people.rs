@@ -1,8 +1,8 @@
 //! Users and pages of users, as `/v1` shows them.
 
-use braid_domain::{CompactString, Links, Profile, Revised, UserKey, fold};
+use braid_domain::{CompactString, Links, Profile, Revised, Role, UserKey, fold};
 use braid_graph::{Degrees, Relation};
-use braid_replica::{Number, User};
+use braid_replica::{Number, Text, User};
 use bumpalo::Bump;
 use futures::try_join;
 
@@ -14,7 +14,7 @@ use crate::{
     Error, Page, Paging, Result, Source,
     answer::Output,
     shapes,
-    viewer::{Place, Viewer},
+    viewer::{Place, Viewer, Visibility},
 };
 
 #[derive(Clone, Hash)]
@@ -54,8 +54,16 @@ impl Page for ShowUser {
                 None => Ok(Some(Default::default())),
             }
         };
-        let (user, degrees, links) =
+        let (mut user, degrees, links) =
             try_join!(active(source, number), source.degrees(number), links)?;
+        if Viewer::default().sees(Some((number, &user)), None) == Visibility::Removed
+            && !Viewer::find(source, self.viewer.as_ref(), Place::Elsewhere)
+                .await?
+                .is_staff(source)
+                .await?
+        {
+            [user.avatar_url, user.bio, user.display_name] = [Text::EMPTY; 3];
+        }
         to.revision = user.revision;
         to.json(&whole(&user, degrees, links))
     }
@@ -118,6 +126,8 @@ fn whole<'a>(user: &User<'a>, degrees: Degrees, links: Option<[Links; 2]>) -> sh
         listed: listed_user(user, links.map(|[mine, _]| mine.follows)),
         follower_count: degrees.followers,
         following_count: degrees.following,
+        role: user.role.map(|role| if role == Role::Admin { "admin" } else { "moderator" }),
+        suspended: user.suspended_until.is_some(),
         follows_me: links.map(|[_, theirs]| theirs.follows),
         blocked_by_me: links.map(|[mine, _]| mine.blocks),
         muted_by_me: links.map(|[mine, _]| mine.mutes),

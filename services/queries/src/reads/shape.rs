@@ -56,7 +56,7 @@ pub async fn shaped<'a: 'b, 'b>(
     let (counts, votes) = try_join!(reply_counts(source, &numbers), votes)?;
     let mut votes = votes.into_iter();
     Ok(posts.into_iter().zip(counts).map(move |(shown @ Shown { post, .. }, reply_count)| {
-        let visible = shown.is_visible().then_some(post);
+        let visible = shown.is_readable().then_some(post);
         let extras = visible.map(|post| post.extras()).unwrap_or_default();
         shapes::Post {
             author: shown.author.as_ref().map(author),
@@ -74,6 +74,8 @@ pub async fn shaped<'a: 'b, 'b>(
             reply_count,
             deleted: shown.is(Visibility::Deleted),
             hidden: shown.is(Visibility::Hidden),
+            removed: shown.is(Visibility::Removed),
+            locked: if visible.is_some() { extras.locked } else { post.extras().locked },
             my_vote: votes.next(),
         }
     }))

@@ -15,9 +15,10 @@ use crate::{
 pub struct Shown<'a> {
     pub number: Number,
     pub post: Post<'a>,
-    /// `None` for a post by nobody, or one that is not visible.
+    /// `None` for a post by nobody, or one that is not readable.
     pub author: Option<User<'a>>,
     visibility: Visibility,
+    is_readable: bool,
 }
 
 /// For each of some posts in turn, its parent and its grandparent, where they exist.
@@ -26,7 +27,7 @@ pub struct Ancestors<'a>(pub [Vec<Option<Shown<'a>>>; 2]);
 impl<'a> Shown<'a> {
     /// It counts as hidden until it is judged.
     fn unjudged(number: Number, post: Post<'a>) -> Self {
-        Self { number, post, author: None, visibility: Visibility::Hidden }
+        Self { number, post, author: None, visibility: Visibility::Hidden, is_readable: false }
     }
 
     pub fn is(&self, visibility: Visibility) -> bool {
@@ -37,8 +38,13 @@ impl<'a> Shown<'a> {
         self.is(Visibility::Visible)
     }
 
+    /// Whether its text may be shown: it is visible, or it is removed and the viewer is a moderator.
+    pub fn is_readable(&self) -> bool {
+        self.is_readable
+    }
+
     pub fn content(&self) -> Text<'a> {
-        if self.is_visible() { self.post.content } else { Text::EMPTY }
+        if self.is_readable { self.post.content } else { Text::EMPTY }
     }
 }
 
@@ -135,11 +141,19 @@ async fn judge<'a, const N: usize>(
     let author = |shown: &Shown| shown.post.author.filter(|_| !shown.post.deleted);
     let mut authors =
         source.users(&gather(posts.iter().filter_map(|it| author(it)))).await?.into_iter();
+    let mut is_staff = None;
     for shown in posts {
         let (number, user) =
             author(shown).and_then(|number| Some((number, authors.next()?))).unzip();
         shown.visibility = viewer.sees(number.zip(user.as_ref()), Some(&shown.post));
-        shown.author = user.filter(|_| shown.is_visible());
+        shown.is_readable = match (shown.visibility, is_staff) {
+            (Visibility::Removed, Some(known)) => known,
+            (Visibility::Removed, None) => {
+                *is_staff.insert(Box::pin(viewer.is_staff(source)).await?)
+            }
+            _ => shown.is_visible(),
+        };
+        shown.author = user.filter(|_| shown.is_readable);
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ use crate::{
     answer::Output,
     json::{self, Digits, ListBuilder},
     shapes,
-    viewer::Viewer,
+    viewer::{Viewer, Visibility},
 };
 
 /// A user with more followers than this has a finished timeline kept.
@@ -76,7 +76,10 @@ impl Page for TaskComments {
     async fn write(&self, source: &impl Source, to: &mut Output<'_>) -> Result<()> {
         let (mut comments, mut count, mut after) =
             (ListBuilder::new(), 0, None::<(_, CompactString)>);
-        if let Some(author) = find_active(source, number_of(source, &self.id)?).await? {
+        let (viewer, number) = (Viewer::of_tasks(), number_of(source, &self.id)?);
+        if let Some((number, author)) = number.zip(find_active(source, number).await?)
+            && viewer.lists(number, &author)
+        {
             loop {
                 let source = source.for_chunk();
                 let (owner, from) = (
@@ -93,7 +96,10 @@ impl Page for TaskComments {
                     .await?;
                 let posts =
                     source.posts(&entries.iter().map(|entry| entry.post()).collect_vec()).await?;
-                let is_comment = |post: &&Post| !post.deleted && !PostId::is_submission(post.id);
+                let is_comment = |post: &&Post| {
+                    viewer.sees(None, Some(post)) == Visibility::Visible
+                        && !PostId::is_submission(post.id)
+                };
                 for post in posts.iter().flatten().filter(is_comment) {
                     comments.push(count, &comment(post, author.name, post.content))?;
                     count += 1;
@@ -142,8 +148,10 @@ async fn followers(
 ) -> Result<json::List<CompactString>> {
     let mut followers = ListBuilder::new();
     if let Some(user) = user {
+        let viewer = Viewer::of_tasks();
         let add = |follower: &User<'_>| {
-            if follower.is_active() {
+            // The task routes' viewer blocks nobody, so the number does not matter.
+            if viewer.lists(0, follower) {
                 followers.push(follower.name.into(), &profile(follower))?;
             }
             Ok(())

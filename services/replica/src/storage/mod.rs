@@ -33,7 +33,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::{Error, Result, search::Index};
 
 /// Raise it with any change to `rows` or `schema`. A replica of another format is built again.
-const FORMAT: u64 = 3;
+const FORMAT: u64 = 4;
 const TABLES: usize = 65;
 /// Address space only: the file grows as it is written.
 const MAP_BYTES: usize = 1 << 40;

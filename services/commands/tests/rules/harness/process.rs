@@ -17,7 +17,8 @@ use tokio::runtime::Handle;
 
 use super::{PATIENCE, Site, data::server_key, each, json, mocks, namespace, user};
 
-pub const CLIENT: Client = Client { address: IpAddr::V4(Ipv4Addr::LOCALHOST), shared: true };
+pub const CLIENT: Client =
+    Client { address: IpAddr::V4(Ipv4Addr::LOCALHOST), shared: true, port: 0 };
 
 pub struct Process {
     pub commands: Arc<Commands>,
@@ -54,8 +55,13 @@ impl Site {
         }
         let is_own = journal_folder == self.folder.path();
         assert_eq!(journal.store.guard().tried().await.is_ok(), is_own);
-        let options =
-            Options { key: server_key(), login_lifetime: Duration::from_secs(3600), deadline };
+        let options = Options {
+            key: server_key(),
+            login_lifetime: Duration::from_secs(3600),
+            deadline,
+            limits: Vec::new(),
+            sign_up: braid_domain::SignUpMode::Open,
+        };
         Process {
             commands: Arc::new(Commands::new(stores.clone(), options)),
             view: Reader::new(stores.clone(), None, std::array::from_fn(|at| at as u8)).view(None),
@@ -74,7 +80,7 @@ impl Process {
     }
 
     pub async fn log_in(&self, name: &str, password: &str) -> Result<NewLogin> {
-        self.commands.log_in(name, password, CLIENT).await
+        self.commands.log_in(name, password, "", CLIENT).await
     }
 
     pub async fn set_password(&self, name: &str, password: &str) {
