@@ -1,23 +1,32 @@
-/** @file What the tests share: a browser kept to the demo's address, and data made through the API. */
+/** @file What the tests share: a browser that is kept to the site, and ways to find things in it. */
 
 import assert from "node:assert/strict";
-import { randomBytes } from "node:crypto";
 import { after } from "node:test";
-import { chromium } from "playwright-core";
+import { setTimeout } from "node:timers/promises";
+import { clientOf } from "./client.js";
 
-const { BRAID_CHROMIUM, DEMO_ADDRESS, DEMO_LOGIN } = process.env;
-assert.ok(BRAID_CHROMIUM && DEMO_ADDRESS && DEMO_LOGIN, "Run these through scripts/checks/web.");
+export { unique } from "./client.js";
 
-export const address = DEMO_ADDRESS;
-const [demoName, demoPassword] = DEMO_LOGIN.split(" / ");
-export const demoLogin = { name: demoName, password: demoPassword };
+assert.ok(process.env.SITE, "Run these through scripts/checks/web.");
+const site = JSON.parse(process.env.SITE);
+
+export const { address, program } = site;
+export const { call, admin, logIn, newUser, write, follow, postsOf } = clientOf(site);
+const [name, password] = site.login?.split(" / ") ?? [];
+export const demoLogin = { name, password };
 export const DESKTOP = { width: 1280, height: 860 };
 export const PHONE = { width: 360, height: 740 };
 
-const browser = await chromium.launch({
-  executablePath: BRAID_CHROMIUM,
-  args: ["--disable-gpu", "--disable-quic"],
-});
+// Newer releases of Playwright send a command that Firefox 157 does not know.
+const browser = await (site.browser === "firefox"
+  ? (await import("playwright-for-firefox")).firefox.launch({
+      channel: "moz-firefox",
+      executablePath: process.env.BRAID_FIREFOX,
+    })
+  : (await import("playwright-core")).chromium.launch({
+      executablePath: process.env.BRAID_CHROMIUM,
+      args: ["--disable-gpu", "--disable-quic"],
+    }));
 after(() => browser.close());
 
 /**
@@ -25,13 +34,14 @@ after(() => browser.close());
  * fails if a script throws, a native dialog opens, the security policy is tripped, or anything
  * but a picture is asked of another host.
  */
-export async function visit(t, hash, { user, ...options } = {}) {
+export async function visit(t, path, { user, origin = address, ...options } = {}) {
   const session = user && JSON.stringify({ token: user.token, user: user.profile });
-  const localStorage = session ? [{ name: "braid.session", value: session }] : [];
+  const localStorage = [{ name: "braid.session", value: session }];
   const context = await browser.newContext({
     viewport: DESKTOP,
     reducedMotion: "reduce",
-    storageState: { cookies: [], origins: [{ origin: address, localStorage }] },
+    baseURL: origin,
+    ...(user && { storageState: { cookies: [], origins: [{ origin, localStorage }] } }),
     ...options,
   });
   const faults = [];
@@ -40,74 +50,85 @@ export async function visit(t, hash, { user, ...options } = {}) {
     assert.deepEqual(faults, []);
   });
   await context.route(
-    (url) => url.origin !== address,
+    (url) => url.origin !== origin,
     (route) => {
       if (route.request().resourceType() !== "image") faults.push(route.request().url());
       return route.abort();
     },
   );
+  context.on("page", (page) => {
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on("dialog", (dialog) => {
+      faults.push(`A dialog opened: ${dialog.message()}`);
+      return dialog.dismiss();
+    });
+    page.on("console", (message) => {
+      if (/Content.Security.Policy/.test(message.text())) faults.push(message.text());
+    });
+  });
+  return newTab({ context: () => context }, path);
+}
 
-  const page = await context.newPage();
-  page.on("pageerror", (error) => faults.push(error.stack));
-  page.on("dialog", (dialog) => {
-    faults.push(`A dialog opened: ${dialog.message()}`);
-    return dialog.dismiss();
-  });
-  page.on("console", (message) => {
-    if (message.text().includes("Content Security Policy")) faults.push(message.text());
-  });
-  await page.goto(`${address}/${hash}`);
+export async function newTab(beside, path) {
+  const page = await beside.context().newPage();
+  await page.goto(path);
   return page;
 }
 
-export async function call(user, method, path, body) {
-  const headers = {
-    ...(user && { Authorization: `Bearer ${user.token}` }),
-    ...(body && { "Content-Type": "application/json" }),
-  };
-  const response = await fetch(`${address}/v1${path}`, {
-    method,
-    headers,
-    body: JSON.stringify(body),
-  });
-  const text = await response.text();
-  assert.ok(response.ok, `${method} ${path} gave ${response.status}: ${text}`);
-  return text && JSON.parse(text);
-}
-
-export const unique = (stem) => `${stem}_${randomBytes(4).toString("hex")}`;
-
-export async function logIn({ name, password }) {
-  const { token } = await call(null, "POST", "/sessions", { name, password });
-  return { name, password, token, profile: await call({ token }, "GET", "/me") };
-}
-
-export async function newUser(stem) {
-  const login = { name: unique(stem), password: unique("password") };
-  await call(null, "POST", "/accounts", login);
-  return logIn(login);
-}
-
-export const write = (user, content, rest) => call(user, "POST", "/posts", { content, ...rest });
-
-export const follow = (user, other) => call(user, "PUT", `/me/following/${other.name}`);
-
 export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
-
 export const link = (scope, name) => scope.getByRole("link", { name, exact: true });
+export const box = (scope, name) => scope.getByLabel(name, { exact: true });
+export const heading = (scope, name) => scope.getByRole("heading", { name, exact: true });
+export const dialog = (page) => page.locator("dialog[open]");
+export const main = (page) => page.locator("main");
+export const tab = (page, name) => page.locator(".navigation a", { hasText: name });
 
-/** The innermost post that holds the text. */
-export const postWith = (page, text) => page.getByRole("article").filter({ hasText: text }).last();
+/** The post whose own text holds this, not counting its showings as an ancestor. */
+export const postWith = (page, text) =>
+  page.locator("article:not(.context)", { has: page.locator(".body", { hasText: text }) });
 
-export const settled = async (page) => {
+export const texts = (scope) => scope.locator(".post .text").allTextContents();
+
+export async function openPost(page, text) {
+  await postWith(page, text).locator(".when").click();
+  await page.locator(".subject", { hasText: text }).waitFor();
+}
+
+export async function choose(scope, item, page = scope.page()) {
+  await button(scope, "More").click();
+  await button(dialog(page), item).click();
+}
+
+export async function settled(page) {
   await page.locator("main h1").waitFor();
   await page.locator(".skeleton").first().waitFor({ state: "detached" });
-};
+}
 
 export async function fillLogin(page, { name, password }) {
-  await page.getByLabel("Name", { exact: true }).fill(name);
-  await page.getByLabel("Password", { exact: true }).fill(password);
+  await box(page, "Name").fill(name);
+  await box(page, "Password").fill(password);
   await page.keyboard.press("Enter");
+}
+
+/** Waits until `read` gives `expected`, and otherwise fails with what it gave last. */
+export async function eventually(read, expected) {
+  for (let tries = 600; ; tries--) {
+    try {
+      return assert.deepEqual(await read(), expected);
+    } catch (error) {
+      if (tries === 0) throw error;
+      await setTimeout(50);
+    }
+  }
+}
+
+/** Lets the next such requests reach the server, and then drops their answers. */
+export async function loseAnswers(page, method, pattern, times = 1) {
+  await page.route(pattern, async (route) => {
+    if (route.request().method() !== method || times-- <= 0) return route.fallback();
+    await route.fetch();
+    await route.abort();
+  });
 }
 
 /** Answers a request the way Braid does when a database is out of reach. */
@@ -115,5 +136,5 @@ export const unavailable = (route) =>
   route.fulfill({
     status: 503,
     headers: { "Retry-After": "2" },
-    json: { status: 503, code: "unavailable", detail: "the posts store cannot be reached" },
+    json: { status: 503, code: "store_unavailable", detail: "the posts store cannot be reached" },
   });

@@ -1,20 +1,29 @@
-/** @file Builds the page's own addresses. */
-
-/** @param {string} name */
-export const userLink = (name) => `#/u/${encodeURIComponent(name)}`;
-
-/** @param {string} id */
-export const postLink = (id) => `#/p/${encodeURIComponent(id)}`;
-
-/** @param {string} name */
-export const communityLink = (name) => `#/c/${encodeURIComponent(name)}`;
+/** @file Builds addresses, the page's and the API's. */
 
 /**
- * Leads to a form that comes back to `next` afterwards.
- * @param {"sign-in" | "sign-up"} form
- * @param {string} [next]
+ * A template whose every value becomes one segment, whatever it holds.
+ * @param {TemplateStringsArray} fixed
+ * @param {...string} values
  */
-export function accountLink(form, next = location.hash.slice(1)) {
-  if (next.startsWith("/sign-")) return `#/${form}${next.replace(/^[^?]*/, "")}`;
-  return next.length > 1 ? `#/${form}?${new URLSearchParams({ next })}` : `#/${form}`;
+export const path = (fixed, ...values) => String.raw(fixed, ...values.map(encodeURIComponent));
+
+/** @param {string} name */
+export const userLink = (name) => path`/users/${name}`;
+
+/** @param {string} id */
+export const postLink = (id) => path`/posts/${id}`;
+
+/** @param {string} name */
+export const communityLink = (name) => path`/communities/${name}`;
+
+/**
+ * @param {string} base
+ * @param {Record<string, string | null | undefined>} query Empty values are left out.
+ */
+export function withQuery(base, query) {
+  const pairs = Object.entries(query).flatMap(([name, value]) => (value ? [[name, value]] : []));
+  return pairs.length > 0 ? `${base}?${new URLSearchParams(pairs)}` : base;
 }
+
+/** @param {string} q */
+export const searchLink = (q) => withQuery("/search", { q });

@@ -1,6 +1,6 @@
 /** @file Where the last timeline came from, as its `Server-Timing` header tells. */
 
-import { Channel } from "./channel.js";
+import { Channel } from "../ui/cell.js";
 
 /** @typedef {{ name: string, desc: string, ms: number }} Timing */
 

@@ -1,34 +1,16 @@
 /** @file Light, dark, or whichever the system uses. */
 
-import { Channel } from "./channel.js";
-import { saved } from "./storage.js";
+import { saved } from "./saved.js";
 
-/** @import { Saved } from "./storage.js" */
+/** @import { Cell } from "../ui/cell.js" */
 
 /** @typedef {"system" | "light" | "dark"} Theme */
 
-/** @type {Saved<Theme>} */
-const store = saved("theme");
-let theme = store.read() ?? "system";
-
-/** @type {Channel<Theme>} */
-export const themes = new Channel();
-
-export const currentTheme = () => theme;
-
-export function applyTheme() {
-  document.documentElement.dataset.theme = theme;
-}
-
-/** @param {Theme} choice */
-export function setTheme(choice) {
-  theme = choice;
-  store.write(theme);
-  applyTheme();
-  themes.publish(theme);
-}
+/** @type {Cell<Theme | null>} */
+export const theme = saved("theme");
+theme.bind(document.documentElement, (choice, root) => (root.dataset.theme = choice ?? "system"));
 
 export function toggleTheme() {
   const systemIsDark = matchMedia("(prefers-color-scheme: dark)").matches;
-  setTheme(theme === "dark" || (theme === "system" && systemIsDark) ? "light" : "dark");
+  theme.set(theme.value === "dark" || (theme.value !== "light" && systemIsDark) ? "light" : "dark");
 }

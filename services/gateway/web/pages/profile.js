@@ -1,145 +1,136 @@
 /** @file A person: who they are, what they wrote, and who is connected to them. */
 
-import * as api from "../app/api.js";
-import { followChanges, setBlock } from "../app/changes.js";
-import { userLink } from "../app/links.js";
-import { refresh } from "../app/router.js";
-import { currentUser, isMe } from "../app/session.js";
+import { path, userLink, withQuery } from "../app/links.js";
+import { postPages, readUser, userPages } from "../app/reads.js";
+import { hasRole, me } from "../app/store.js";
+import { relate } from "../app/writes.js";
+import { avatar } from "../parts/avatar.js";
 import { feed } from "../parts/feed.js";
 import { followButton, peopleList } from "../parts/people.js";
-import { avatar } from "../ui/avatar.js";
-import { button, iconButton, sorting, tabs } from "../ui/controls.js";
-import { confirmed } from "../ui/dialog.js";
+import { relationItems, reportItem, suspensionItem } from "../parts/safety.js";
+import { linkedText } from "../parts/text.js";
+import { badge, button, sorting, tabs } from "../ui/controls.js";
+import { copyLink, menuButton } from "../ui/dialog.js";
 import { fill, h, tinted } from "../ui/dom.js";
-import { shareButton } from "../ui/share.js";
 import { emptyState } from "../ui/states.js";
-import { linkedText } from "../ui/text.js";
-import { toast } from "../ui/toast.js";
 
-/** @import { View, Visit } from "../app/router.js" */
-/** @import { Profile, Sort } from "../app/types.js" */
+/** @import { Screen } from "../app/router.js" */
+/** @import { User, UserRow } from "../app/types.js" */
 
-/**
- * @param {Visit} visit
- * @returns {Promise<View>}
- */
-export async function profilePage({ params: [name = "", section], query }) {
-  const user = await api.user(name);
-  const base = userLink(user.name);
-  const { sort, sortTabs } = sorting(base, query);
-  const side = section === "followers" || section === "following" ? section : null;
+const BIO_LINES = 8;
+
+/** @type {Screen} */
+export async function profilePage({ params: [asked = "", side], query }) {
+  const user = await readUser(asked);
+  const base = userLink(user.value.name);
+  const { sort, sortTabs } = sorting(query, { new: "Latest", top: "Most upvoted" }, base);
   const sections = tabs("Profile", [
-    { label: "Posts", href: base, current: !side },
-    { label: "Followers", href: `${base}/followers`, current: side === "followers" },
-    { label: "Following", href: `${base}/following`, current: side === "following" },
+    ["Posts", base, !side],
+    ["Followers", `${base}/followers`, side === "followers"],
+    ["Following", `${base}/following`, side === "following"],
   ]);
   return {
-    title: user.name,
+    title: user.value.name,
     content: [
-      profileCard(user),
+      h(
+        "header",
+        { class: "card profile" },
+        tinted(h("div", { class: "banner" }), user.value.name),
+        h("div", { class: "profile-top" }, avatar(user, "large"), actions(user)),
+        user.bind(h("div", { class: "about" }), (state, element) => fill(element, about(state))),
+      ),
       h("div", { class: "section-header" }, sections, !side && sortTabs),
       side ? connections(user, side) : posts(user, sort),
     ],
   };
 }
 
-/** @param {Profile} user */
-function profileCard(user) {
-  return h(
-    "header",
-    { class: "card profile" },
-    tinted(h("div", { class: "banner" }), user.name),
-    h("div", { class: "profile-top" }, avatar(user, "large"), actions(user)),
+/** @param {User} user */
+function about(user) {
+  const { name, display_name, bio, role, follower_count = 0, following_count = 0 } = user;
+  const badges = [
+    role && (role === "admin" ? "Admin" : "Moderator"),
+    user.suspended && "Suspended",
+    user.follows_me && "Follows you",
+    user.blocked_by_me && "Blocked",
+    user.muted_by_me && "Muted",
+  ];
+  /** @type {(side: string, count: number, label: string) => HTMLElement} */
+  const link = (side, count, label) =>
+    h("a", { href: `${userLink(name)}/${side}` }, h("b", {}, count.toLocaleString("en")), label);
+  return [
     h(
       "div",
       { class: "profile-name" },
-      h("h1", { dir: "auto" }, user.name),
-      user.follows_me && h("span", { class: "badge" }, "Follows you"),
-      user.blocked_by_me && h("span", { class: "badge" }, "Blocked"),
+      h("h1", { dir: "auto" }, display_name || name),
+      display_name && h("span", { class: "handle" }, `@${name}`),
+      badges.map((text) => text && badge(text)),
     ),
-    user.bio && h("p", { class: "text", dir: "auto" }, linkedText(user.bio)),
-    counts(user),
+    bio && h("p", { class: "text bio", dir: "auto" }, linkedText(fewLines(bio))),
+    h(
+      "p",
+      { class: "counts" },
+      link("followers", follower_count, follower_count === 1 ? " follower" : " followers"),
+      link("following", following_count, " following"),
+    ),
+  ];
+}
+
+/**
+ * Line breaks past the first few become spaces.
+ * @param {string} text
+ */
+function fewLines(text) {
+  const lines = text.trim().split(/\s*[\n-\r\u0085\u2028\u2029]\s*/);
+  return [...lines.slice(0, BIO_LINES - 1), lines.slice(BIO_LINES - 1).join(" ")].join("\n").trim();
+}
+
+/** @param {UserRow} user */
+function actions(user) {
+  const { name } = user.value;
+  const isMine = user === me.value;
+  const unblock = button("Unblock", () => relate("blocks", user, false));
+  return h(
+    "div",
+    { class: "profile-actions" },
+    menuButton("More", () => [
+      ["link", "Copy link", () => copyLink(userLink(name))],
+      ["search", "Search their posts", withQuery("/search", { author: name })],
+      ...relationItems(user),
+      !isMine && reportItem(name, { name }),
+      !isMine && hasRole("moderator") && suspensionItem(user),
+    ]),
+    isMine && h("a", { class: "button", href: "/settings" }, "Edit profile"),
+    user.bind(unblock, ({ blocked_by_me }) => (unblock.hidden = !blocked_by_me)),
+    followButton(user),
   );
 }
 
-/** @param {Profile} user */
-function counts(user) {
-  const element = h("p", { class: "counts" });
-  /** @type {(side: string, count: number, label: string) => HTMLElement} */
-  const link = (side, count, label) =>
-    h(
-      "a",
-      { href: `${userLink(user.name)}/${side}` },
-      h("b", {}, count.toLocaleString("en")),
-      label,
-    );
-
-  /** @param {Profile} profile */
-  function draw({ follower_count, following_count }) {
-    fill(
-      element,
-      link("followers", follower_count, follower_count === 1 ? " follower" : " followers"),
-      link("following", following_count, " following"),
-    );
-  }
-  draw(user);
-  followChanges.watch(element, ({ name }) => {
-    const affected = name === user.name || isMe(user);
-    // The follow itself succeeded, so counts that cannot be renewed are not worth a message.
-    if (affected && element.isConnected) api.user(user.name).then(draw, () => undefined);
-  });
-  return element;
-}
-
-/** @param {Profile} user */
-function actions(user) {
-  const { name } = user;
-  /** @param {boolean} blocked */
-  async function change(blocked) {
-    await setBlock(name, blocked);
-    toast(`${name} is ${blocked ? "blocked" : "no longer blocked"}.`);
-    refresh();
-  }
-  async function block() {
-    const text =
-      "You will stop following each other, and neither of you can follow or reply to the other. Public posts stay visible.";
-    if (await confirmed({ title: `Block ${name}?`, text, verb: "Block" })) await change(true);
-  }
-
-  const element = h("div", { class: "profile-actions" }, shareButton(userLink(name)));
-  if (isMe(user)) element.append(h("a", { class: "button", href: "#/settings" }, "Edit profile"));
-  else if (user.blocked_by_me) element.append(button("Unblock", () => change(false)));
-  else {
-    if (currentUser()) element.append(iconButton("block", `Block ${name}`, block));
-    element.append(followButton(name, user.followed_by_me ?? false));
-  }
-  return element;
-}
-
 /**
- * @param {Profile} user
- * @param {Sort} sort
+ * @param {UserRow} user
+ * @param {string} sort
  */
 function posts(user, sort) {
-  const text = `What ${isMe(user) ? "you write" : `${user.name} writes`} will appear here.`;
-  return feed(
-    (cursor) => api.userPosts(user.name, sort, cursor),
-    () => emptyState({ icon: "pen", title: "No posts yet", text }),
-  ).element;
+  const { name } = user.value;
+  const text = `What ${user === me.value ? "you write" : `${name} writes`} will appear here, if you may see it.`;
+  return feed({
+    load: postPages(path`/users/${name}/posts`, { sort }),
+    takes: (post) => post.author === user,
+    showsMuted: true,
+    empty: () => emptyState({ icon: "pen", title: "No posts to show", text }),
+  }).element;
 }
 
 /**
- * @param {Profile} user
- * @param {"followers" | "following"} side
+ * @param {UserRow} user
+ * @param {string} side
  */
 function connections(user, side) {
   const title = side === "followers" ? "No followers yet" : "Not following anyone yet";
-  const list = peopleList(
-    {
-      load: (cursor) => api.connections(user.name, side, cursor),
-      empty: () => emptyState({ icon: "people", title, text: "Every braid starts with a strand." }),
-    },
-    ({ name }) => isMe(user) && side === "following" && followButton(name, true),
-  );
+  const list = peopleList({
+    load: userPages(path`/users/${user.value.name}/${side}`),
+    reloadOn: ["follows", "visibility"],
+    empty: () => emptyState({ icon: "people", title, text: "They will be listed here." }),
+  });
   return h("div", { class: "card panel" }, list);
 }

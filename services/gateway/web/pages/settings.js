@@ -1,25 +1,20 @@
-/** @file Your own account: profile, appearance, password, blocks and leaving. */
+/** @file Settings, in three sections. The reader's profile and account have files of their own. */
 
-import * as api from "../app/api.js";
-import { setBlock } from "../app/changes.js";
-import { accountLink } from "../app/links.js";
-import { forgetPages, redirect } from "../app/router.js";
-import { currentUser, updateUser } from "../app/session.js";
-import { currentTheme, setTheme, themes } from "../app/theme.js";
-import { leave, signOut } from "../parts/account.js";
-import { peopleList } from "../parts/people.js";
-import { avatar } from "../ui/avatar.js";
-import { button, pageHeader, panel } from "../ui/controls.js";
-import { openDialog } from "../ui/dialog.js";
-import { fill, h } from "../ui/dom.js";
-import { field, form, lengthCounter, PASSWORD_HINT, passwordInput, VERBATIM } from "../ui/forms.js";
-import { toast } from "../ui/toast.js";
+import { pagesOf } from "../app/reads.js";
+import { keepUser } from "../app/store.js";
+import { theme } from "../app/theme.js";
+import { relate } from "../app/writes.js";
+import { leaveSite } from "../parts/gate.js";
+import { peopleList, personRow } from "../parts/people.js";
+import { shortcutsSwitch } from "../parts/shortcuts.js";
+import { button, note, pageHeader, panel, tabs, undoable } from "../ui/controls.js";
+import { h } from "../ui/dom.js";
+import { accountPanels } from "./settings-account.js";
+import { profileForm } from "./settings-profile.js";
 
-/** @import { View } from "../app/router.js" */
+/** @import { Screen } from "../app/router.js" */
 /** @import { Theme } from "../app/theme.js" */
-/** @import { User } from "../app/types.js" */
-
-const BIO_LIMIT = 500;
+/** @import { UserRow } from "../app/types.js" */
 
 /** @type {[Theme, string][]} */
 const THEMES = [
@@ -28,119 +23,77 @@ const THEMES = [
   ["dark", "Dark"],
 ];
 
-/** @returns {Promise<View>} */
-export async function settingsPage() {
-  if (!currentUser()) return redirect(accountLink("sign-in"));
-  const user = await api.me();
+/** @type {Screen} */
+export async function settingsPage({ params: [section] }) {
+  const sections = tabs("Settings", [
+    ["Profile", "/settings", !section],
+    ["Account", "/settings/account", section === "account"],
+    ["Muted and blocked", "/settings/people", section === "people"],
+  ]);
+  const panels = !section
+    ? [
+        panel("Profile", await profileForm()),
+        panel("This browser", themeChoices(), shortcutsSwitch()),
+      ]
+    : section === "account"
+      ? accountPanels()
+      : [keptAway("mutes"), keptAway("blocks")];
   return {
     title: "Settings",
     content: [
-      pageHeader("Settings", button("Sign out", signOut)),
-      panel("Profile", profileForm(user)),
-      panel("Appearance", themeChoices()),
-      panel("Password", passwordForm(user)),
-      panel("Blocked people", blockedPeople()),
-      panel(
-        "Delete account",
-        h("p", { class: "note" }, "Removes your profile, posts, follows and votes for good."),
-        button("Delete my account", () => deleteAccount(user), { class: "button danger" }),
-      ),
+      pageHeader("Settings", button("Sign out", leaveSite)),
+      h("div", { class: "section-header" }, sections),
+      ...panels,
     ],
   };
 }
 
-/** @param {User} user */
-function profileForm(user) {
-  const picture = h("input", { ...VERBATIM, inputmode: "url", value: user.avatar_url });
-  const bio = h("textarea", { rows: 3, dir: "auto" }, user.bio);
-  const preview = h("div", {}, avatar(user, "large"));
-  picture.addEventListener("change", () => {
-    fill(preview, avatar({ ...user, avatar_url: picture.value.trim() }, "large"));
-  });
-  const hint = "An https:// link to a picture. Without one, your initials are shown.";
-
-  return form({
-    fields: [
-      h("div", { class: "picture-field" }, preview, field("Picture address", picture, hint)),
-      field("Bio", bio),
-    ],
-    tools: [lengthCounter(bio, BIO_LIMIT)],
-    submit: "Save profile",
-    async action() {
-      // An imported address may be one that the API would refuse, so it is sent only if changed.
-      const avatar_url = picture.value.trim();
-      const changes = { bio: bio.value, ...(avatar_url !== user.avatar_url && { avatar_url }) };
-      user = await api.editMe(changes);
-      updateUser(user);
-      forgetPages();
-      toast("Profile saved.");
-    },
-  });
-}
-
 function themeChoices() {
-  const choices = THEMES.map(([theme, label]) => {
-    const radio = h("input", { type: "radio", name: "theme", checked: theme === currentTheme() });
-    radio.addEventListener("change", () => setTheme(theme));
-    themes.watch(radio, (chosen) => (radio.checked = chosen === theme));
+  const choices = THEMES.map(([value, label]) => {
+    const radio = h("input", { type: "radio", name: "theme", onchange: () => theme.set(value) });
+    theme.bind(radio, (chosen) => (radio.checked = (chosen ?? "system") === value));
     return h("label", { class: "choice" }, radio, label);
   });
   return h("div", { class: "choices", role: "radiogroup", "aria-label": "Theme" }, choices);
 }
 
-/** @param {User} user */
-function passwordForm(user) {
-  const current = passwordInput("current-password");
-  const next = passwordInput("new-password");
-  return form({
-    fields: [
-      // This tells a password manager which login is changing.
-      h("input", { autocomplete: "username", value: user.name, hidden: true }),
-      field("Current password", current),
-      field("New password", next, PASSWORD_HINT),
-    ],
-    submit: "Change password",
-    async action() {
-      await api.changePassword(current.value, next.value);
-      current.value = next.value = "";
-      toast("Password changed. Your other logins have ended.");
-    },
-  });
-}
+const KEPT_AWAY = /** @type {const} */ ({
+  mutes: {
+    title: "Muted people",
+    field: "muted_by_me",
+    verb: "Unmute",
+    effect: "Their posts are left out of your lists and notifications. They are not told.",
+  },
+  blocks: {
+    title: "Blocked people",
+    field: "blocked_by_me",
+    verb: "Unblock",
+    effect: "You don't see each other's posts, and they can't follow or answer you.",
+  },
+});
 
-function blockedPeople() {
-  const empty = () => h("p", { class: "note" }, "You haven't blocked anyone.");
-  return peopleList({ load: api.blocks, empty, manual: true }, ({ name }) => {
-    let blocked = true;
-    const toggle = button("Unblock", async () => {
-      await setBlock(name, !blocked);
-      blocked = !blocked;
-      toggle.textContent = blocked ? "Unblock" : "Block again";
-    });
-    return toggle;
+/** @param {keyof typeof KEPT_AWAY} relation */
+function keptAway(relation) {
+  const { title, field, verb, effect } = KEPT_AWAY[relation];
+  /** @param {UserRow} user */
+  async function lift(user) {
+    await relate(relation, user, false);
+    undoable(`${verb.replace(/e?$/, "ed")} ${user.value.name}.`, () =>
+      relate(relation, user, true),
+    );
+  }
+  const list = peopleList({
+    load: pagesOf(`/me/${relation}`, {}, (user, asked) =>
+      keepUser({ ...user, [field]: true }, asked),
+    ),
+    render: (user) =>
+      personRow(
+        user,
+        button(verb, () => lift(user)),
+      ),
+    select: (users) => users.filter(({ value }) => value[field]),
+    empty: () => h("p", {}, "Nobody."),
+    manual: true,
   });
-}
-
-/** @param {User} user */
-function deleteAccount({ name }) {
-  const password = passwordInput("current-password");
-  password.autofocus = true;
-  const dialog = openDialog(
-    "Delete your account?",
-    form({
-      fields: [
-        h("p", {}, `This cannot be undone, and nobody can take the name ${name} again.`),
-        h("input", { autocomplete: "username", value: name, hidden: true }),
-        field("Your password", password),
-      ],
-      tools: [button("Cancel", () => dialog.close())],
-      submit: "Delete for good",
-      danger: true,
-      async action() {
-        await api.deleteMe(password.value);
-        dialog.close();
-        leave("Your account has been deleted.");
-      },
-    }),
-  );
+  return panel(title, note(effect), list);
 }

@@ -1,94 +1,50 @@
-/** @file The way in: the welcome page, signing in and signing up. */
+/** @file The way in as a page of its own, for links to it and for pages that need a login. */
 
-import * as api from "../app/api.js";
-import { accountLink } from "../app/links.js";
+import { renewMe } from "../app/account.js";
 import { redirect } from "../app/router.js";
-import { currentUser } from "../app/session.js";
-import { signIn } from "../parts/account.js";
+import { hasRole, me } from "../app/store.js";
+import { gate, GATE_TITLES } from "../parts/gate.js";
+import { Cell } from "../ui/cell.js";
 import { h } from "../ui/dom.js";
-import { field, form, PASSWORD_HINT, passwordInput, VERBATIM } from "../ui/forms.js";
+import { emptyState } from "../ui/states.js";
 
-/** @import { View, Visit } from "../app/router.js" */
+/** @import { Screen, View } from "../app/router.js" */
+/** @import { Mode } from "../parts/gate.js" */
 
-/** @returns {View} */
-export function welcomePage() {
-  const hero = h(
-    "header",
-    { class: "hero" },
-    h("h1", {}, "Conversations, woven together."),
-    h("p", {}, "Follow people you like, and read each reply with what led up to it."),
-    h("a", { href: "#/people" }, "Look around first"),
-  );
-  return { title: "", content: [hero, signInCard("h2")] };
+/** @type {Screen} Signing in builds the page again, and it then makes way. */
+export function gatePage({ params: [mode], query }) {
+  // Someone who is signed in may still hold a reset code.
+  const isDone = me.value && !(mode === "reset" && me.value === arrivedAs);
+  return isDone ? redirect("/") : gateView(/** @type {Mode} */ (mode), query);
+}
+
+const arrivedAs = me.value;
+
+/**
+ * Shows a page to those who have the role. The server checks it too.
+ * @param {Parameters<typeof hasRole>[0]} role
+ * @param {Screen} screen
+ * @returns {Screen}
+ */
+export function onlyFor(role, screen) {
+  return async (visit) => {
+    if (!me.value) return gateView("sign-in");
+    if (!hasRole(role)) await renewMe();
+    if (hasRole(role)) return screen(visit);
+    const title = `For ${role}s only`;
+    const text = "Your account doesn't have this role.";
+    return { title, content: [emptyState({ icon: "shield", title, text, level: "h1" })] };
+  };
 }
 
 /**
- * @param {Visit} visit
+ * @param {Mode} mode
+ * @param {URLSearchParams} [query]
  * @returns {View}
  */
-export function signInPage(visit) {
-  return onward(visit) ?? { title: "Sign in", content: [signInCard("h1")] };
-}
-
-/**
- * @param {Visit} visit
- * @returns {View}
- */
-export function signUpPage(visit) {
-  return onward(visit) ?? { title: "Join", content: [signUpCard()] };
-}
-
-/**
- * Signing in loads the page again, and this then moves on to where the visitor was going.
- * @param {Visit} visit
- */
-function onward({ query }) {
-  return currentUser() && redirect(`#${query.get("next") ?? "/"}`);
-}
-
-/** @param {"h1" | "h2"} level */
-function signInCard(level) {
-  const name = nameInput();
-  const password = passwordInput("current-password");
-  return h(
-    "section",
-    { class: "card gate" },
-    h(level, {}, "Sign in"),
-    form({
-      fields: [field("Name", name), field("Password", password)],
-      submit: "Sign in",
-      action: () => signIn(name.value.trim(), password.value),
-    }),
-    h("p", {}, "New here? ", h("a", { href: accountLink("sign-up") }, "Create an account")),
-  );
-}
-
-function signUpCard() {
-  const name = nameInput();
-  const password = passwordInput("new-password");
-  let created = "";
-  return h(
-    "section",
-    { class: "card gate" },
-    h("h1", {}, "Join Braid"),
-    form({
-      fields: [
-        field("Name", name, "Up to 32 letters, digits, _ or -. It cannot be changed later."),
-        field("Password", password, PASSWORD_HINT),
-      ],
-      submit: "Create account",
-      async action() {
-        const wanted = name.value.trim();
-        // If only the signing in failed, a second try must not be told that the name is taken.
-        if (created !== wanted) await api.signUp(wanted, password.value);
-        created = wanted;
-        await signIn(wanted, password.value);
-      },
-    }),
-    h("p", {}, "Already a member? ", h("a", { href: accountLink("sign-in") }, "Sign in")),
-  );
-}
-
-function nameInput() {
-  return h("input", { ...VERBATIM, autocomplete: "username", required: true, "data-focus": true });
+function gateView(mode, query) {
+  const title = new Cell(GATE_TITLES[mode]);
+  const heading = title.bind(h("h1"), (text, element) => (element.textContent = text));
+  const box = gate(mode, (text) => title.set(text), query);
+  return { title, content: [h("section", { class: "card panel way-in" }, heading, box)] };
 }

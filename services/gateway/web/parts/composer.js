@@ -1,72 +1,83 @@
-/** @file The boxes in which posts are written and edited. */
+/** @file The box in which posts and replies are written. It only shows a draft, which the store holds. */
 
-import { createPost, editPost } from "../app/changes.js";
-import { knownCommunities } from "../app/communities.js";
-import { accountLink, postLink } from "../app/links.js";
-import { navigate } from "../app/router.js";
-import { currentUser } from "../app/session.js";
-import { saved } from "../app/storage.js";
-import { avatar } from "../ui/avatar.js";
-import { button } from "../ui/controls.js";
+import { amend, draftOf } from "../app/drafts.js";
+import { postLink } from "../app/links.js";
+import { publish } from "../app/posting.js";
+import { communityPages, quietly } from "../app/reads.js";
+import { folded, me } from "../app/store.js";
+import { button, undoable } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
-import { h, randomKey } from "../ui/dom.js";
-import { form, lengthCounter, VERBATIM } from "../ui/forms.js";
+import { fill, h, randomKey } from "../ui/dom.js";
+import { checker, form, isWord, lengthCounter, setText } from "../ui/forms.js";
+import { VERBATIM, whenTypingPauses } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/toast.js";
+import { avatar } from "./avatar.js";
+import { gateLink, signedIn } from "./gate.js";
 
-/** @import { Saved } from "../app/storage.js" */
-/** @import { NewPost, Post } from "../app/types.js" */
+/** @import { Draft } from "../app/drafts.js" */
+/** @import { NewPost, PostRow } from "../app/types.js" */
+/** @import { Cell } from "../ui/cell.js" */
 
-const CONTENT_LIMIT = 10_000;
+export const CONTENT_LIMIT = 10_000;
+export const COMMUNITY_RULE =
+  "A community's name is up to 64 letters, digits, _ or -, with no spaces.";
+const TITLE_LIMIT = 300;
 
 /**
  * @typedef {object} Options
- * @property {Post} [parent] Makes the post a reply.
+ * @property {PostRow} [parent] Makes the post a reply.
  * @property {string} [community] Where the post goes. Without it, the writer may choose.
- * @property {(post: Post) => void} onPosted
- * @property {() => void} [onCancel]
+ * @property {(post?: PostRow) => void} [onClose] For a box that goes away once it is done with.
  */
 
-/**
- * Unsent text outlives a change of page, a reload and a lapsed login.
- * @param {Options} options
- */
-export function composer({ parent, community, onPosted, onCancel }) {
-  const draft = draftOf(parent ? `reply.${parent.id}` : `post.${community ?? ""}`);
-  const { text = "", place = "", key: savedKey = randomKey() } = draft.read() ?? {};
-  let key = savedKey;
-
-  const prompt = parent
-    ? `Reply to ${parent.author?.name ?? "this post"}`
-    : `Share something${community ? ` with ${community}` : ""}`;
-  const box = contentBox(parent ? "Your reply" : "Your post", text);
-  box.placeholder = `${prompt}…`;
-  const picker = parent || community ? null : communityPicker(place);
+/** @param {Options} options */
+export function composer({ parent, community, onClose }) {
+  const draft = draftOf(parent ? `reply.${parent.value.id}` : `post.${folded(community ?? "")}`);
+  const content = contentBox(parent ? "Your reply" : "Your post");
+  content.placeholder = parent
+    ? `Reply to ${parent.value.author?.value.name ?? "this post"}…`
+    : `Share something${community ? ` with ${community}` : ""}…`;
+  const heading = parent ? null : headingFields();
+  const picker = parent || community ? null : communityPicker();
+  const boxes = Object.entries({ content, ...heading?.boxes, ...picker?.boxes });
+  const notice = unsettledNotice(draft);
 
   const element = form({
-    fields: [box],
-    tools: [picker?.element, lengthCounter(box, CONTENT_LIMIT), onCancel && cancel(box, onCancel)],
+    fields: [heading?.element, content, picker?.fault, notice],
+    tools: [
+      h("span", { class: "extras" }, picker?.element, heading?.toggle),
+      lengthCounter(content, CONTENT_LIMIT),
+      parent && onClose && discardButton(draft, onClose),
+    ],
     submit: parent ? "Send reply" : "Post",
     async action() {
+      const { title, url, community: chosen } = draft.value ?? {};
       /** @type {NewPost} */
-      const body = { content: box.value };
-      const target = community ?? picker?.input.value.trim().replace(/^#/, "");
-      if (parent) body.parent_id = parent.id;
-      else if (target) body.community = target;
-
-      box.readOnly = true;
-      const post = await createPost(body, key).finally(() => (box.readOnly = false));
-      box.value = "";
-      box.dispatchEvent(new Event("input", { bubbles: true }));
-      onPosted(post);
+      const body = {
+        content: content.value,
+        title: title?.trim() || undefined,
+        url: url?.trim() || undefined,
+        community: community ?? (bareName(chosen ?? "") || undefined),
+        parent_id: parent?.value.id,
+      };
+      const post = await publish(draft, body);
+      onClose?.(post);
     },
   });
-  // The key changes only with the text, so sending again after a lost answer cannot post twice.
-  element.addEventListener("input", () => {
-    key = randomKey();
-    draft.write(box.value ? { text: box.value, place: picker?.input.value ?? "", key } : null);
+
+  for (const [name, box] of boxes) {
+    box.addEventListener("input", () => amend(draft, { [name]: box.value }));
+  }
+  draft.bind(element, (value) => {
+    const fields = new Map(Object.entries(value ?? {}));
+    for (const [name, box] of boxes) setText(box, String(fields.get(name) ?? ""));
+    const hasHeading = Boolean(value?.title || value?.url);
+    content.required = !hasHeading;
+    if (hasHeading) heading?.show(true);
   });
-  return h("div", { class: "composer" }, avatar(currentUser()), element);
+  leaveOnEscape(element, onClose);
+  return h("div", { class: "composer" }, avatar(me.value), element);
 }
 
 /**
@@ -74,101 +85,112 @@ export function composer({ parent, community, onPosted, onCancel }) {
  * @param {Options} options
  */
 export function composerCard(options) {
-  if (currentUser()) return h("div", { class: "card" }, composer(options));
-  return h(
-    "div",
-    { class: "card invitation" },
-    h("p", {}, "Have something to add?"),
-    h("a", { class: "button", href: accountLink("sign-in") }, "Sign in to join in"),
-  );
+  if (me.value) return h("div", { class: "card", tabindex: -1 }, composer(options));
+  const link = gateLink("sign-in", "Sign in to join in");
+  return h("div", { class: "card invitation" }, h("p", {}, "Have something to add?"), link);
 }
 
-/** Starts a post from anywhere on the site. */
+/** Starts a post over whatever is being read. On a community's page, it goes to that community. */
 export function startPost() {
   if (!signedIn()) return;
-  const onPage = document.querySelector("main .new-post textarea");
-  if (onPage instanceof HTMLElement) {
-    onPage.focus();
-    return;
-  }
-  /** @param {Post} post */
-  const onPosted = (post) => {
+  const community = document.querySelector("[data-community]")?.getAttribute("data-community");
+  /** @param {PostRow} [post] */
+  function onClose(post) {
     dialog.close();
-    navigate(postLink(post.id));
-  };
-  const dialog = openDialog("New post", composer({ onPosted }));
+    if (post)
+      toast("Posted.", h("a", { class: "text-button", href: postLink(post.value.id) }, "View"));
+  }
+  const dialog = openDialog("New post", composer({ community: community ?? undefined, onClose }));
   dialog.querySelector("textarea")?.focus();
 }
 
+/** @param {string} label */
+export function contentBox(label) {
+  return h("textarea", { "aria-label": label, rows: 2, dir: "auto" });
+}
+
 /**
- * @param {Post} post
- * @param {() => void} onClose
+ * Escape gives the keys back to the shortcuts, and keeps the draft.
+ * @param {HTMLElement} element
+ * @param {() => void} [close]
  */
-export function editor(post, onClose) {
-  const draft = draftOf(`edit.${post.id}`);
-  const box = contentBox("Edit your post", draft.read()?.text ?? post.content);
-  box.addEventListener("input", () => draft.write({ text: box.value }));
-  const close = () => {
-    draft.write(null);
-    onClose();
-  };
-  return form({
-    fields: [box],
-    tools: [lengthCounter(box, CONTENT_LIMIT), cancel(box, close, onClose)],
-    submit: "Save",
-    async action() {
-      if (box.value !== post.content) await editPost(post.id, box.value);
-      close();
-    },
+export function leaveOnEscape(element, close) {
+  element.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || event.isComposing) return;
+    const around = element.closest("[tabindex]");
+    if (around instanceof HTMLElement) around.focus({ preventScroll: true });
+    close?.();
   });
 }
 
-/** Sends a visitor to sign in, and then back here. */
-export function signedIn() {
-  if (currentUser()) return true;
-  toast("Sign in to do that.");
-  navigate(accountLink("sign-in"));
-  return false;
+/**
+ * @param {Cell<Draft | null>} draft
+ * @param {() => void} close
+ */
+export function discardButton(draft, close) {
+  function discard() {
+    const old = draft.value;
+    draft.set(null);
+    close();
+    if (old) undoable("Draft discarded.", () => draft.set(old));
+  }
+  return button("Cancel", discard, { class: "button quiet" });
 }
 
-/**
- * @param {string} subject
- * @returns {Saved<{ text: string, place?: string, key?: string }>}
- */
-function draftOf(subject) {
-  return saved(`draft.${currentUser()?.name}.${subject}`, "sessionStorage");
-}
-
-/**
- * @param {string} label
- * @param {string} text
- */
-function contentBox(label, text) {
-  return h("textarea", { "aria-label": label, required: true, rows: 2, dir: "auto" }, text);
-}
-
-/**
- * @param {HTMLTextAreaElement} box
- * @param {() => void} onClick
- * @param {() => void} [onEscape] A stray key should not throw text away.
- */
-function cancel(box, onClick, onEscape = onClick) {
-  box.addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && !event.isComposing) onEscape();
+/** @param {Cell<Draft | null>} draft */
+function unsettledNotice(draft) {
+  const text = "This may have been posted already. Sending it again won't post it twice. ";
+  const apart = () => amend(draft, { attempt: undefined });
+  const other = button("It's a different post", apart, { class: "text-button" });
+  return draft.bind(h("p", { class: "notice unsettled" }, text, other), (value, element) => {
+    element.hidden = !value?.attempt;
   });
-  return button("Cancel", onClick, { class: "button quiet" });
 }
 
-/** @param {string} value */
-function communityPicker(value) {
+function headingFields() {
+  const title = h("input", { "aria-label": "Title", placeholder: "Title", dir: "auto" });
+  const naming = { "aria-label": "Link", placeholder: "https://" };
+  const url = h("input", { ...VERBATIM, inputmode: "url", ...naming });
+  const rule = "A link starts with https:// or http://.";
+  const fault = checker(url, (text) => !/^\s*(https?:\/\/\S+)?\s*$/i.test(text) && rule);
+  const counter = lengthCounter(title, TITLE_LIMIT);
+  const element = h("div", { class: "heading-fields" }, title, counter, url, fault);
+  function flip() {
+    show(toggle.ariaExpanded !== "true" || title.value !== "" || url.value !== "");
+    title.focus();
+  }
+  const label = [icon("title"), h("span", { class: "unless-cramped" }, "Title or link")];
+  const toggle = button(label, flip, { class: "action" });
+  /** @param {boolean} isShown */
+  function show(isShown) {
+    element.hidden = !isShown;
+    toggle.ariaExpanded = String(isShown);
+  }
+  show(false);
+  return { element, toggle, show, boxes: { title, url } };
+}
+
+/** @param {string} text */
+export const bareName = (text) => text.trim().replace(/^#/, "");
+
+function communityPicker() {
   const choices = h("datalist", { id: `communities-${randomKey()}` });
-  const input = h("input", {
-    ...VERBATIM,
-    value,
-    list: choices.id,
-    placeholder: "community",
-    "aria-label": "Community (optional)",
-    onfocus: () => choices.replaceChildren(...knownCommunities().map((name) => new Option(name))),
+  const naming = { placeholder: "community", "aria-label": "Community (optional)" };
+  const input = h("input", { ...VERBATIM, list: choices.id, ...naming });
+  async function suggest() {
+    const { items } = await communityPages("/communities", { q: bareName(input.value) })({});
+    fill(choices, ...items.map(({ value }) => new Option(value.name)));
+    input.dispatchEvent(new Event("change"));
+  }
+  input.addEventListener("focus", () => quietly(suggest()));
+  whenTypingPauses(input, () => quietly(suggest()));
+
+  // An imported community, such as reddit.com, is open whatever its name.
+  const fault = checker(input, (text) => {
+    const name = bareName(text);
+    const exists = [...choices.options].some(({ value }) => folded(value) === folded(name));
+    return name !== "" && !exists && !isWord(name, 64) && COMMUNITY_RULE;
   });
-  return { input, element: h("label", { class: "picker" }, icon("hash"), input, choices) };
+  const element = h("label", { class: "picker" }, icon("hash"), input, choices);
+  return { element, fault, boxes: { community: input } };
 }

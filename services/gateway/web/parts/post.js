@@ -1,171 +1,102 @@
-/** @file One post, with everything that can be done to it. It follows changes made elsewhere. */
+/** @file One post, as its row in the store has it. */
 
-import { deletePost, postChanges, vote } from "../app/changes.js";
+import { hasDraft } from "../app/drafts.js";
 import { postLink } from "../app/links.js";
 import { navigate } from "../app/router.js";
-import { isMe } from "../app/session.js";
-import { button, iconButton, report } from "../ui/controls.js";
-import { confirmed } from "../ui/dialog.js";
+import { absence } from "../app/store.js";
 import { fill, h } from "../ui/dom.js";
-import { counted, shortNumber } from "../ui/format.js";
-import { icon } from "../ui/icons.js";
-import { shareButton } from "../ui/share.js";
-import { toast } from "../ui/toast.js";
-import { composer, editor, signedIn } from "./composer.js";
-import { authorPicture, byline, postText } from "./post-text.js";
+import { composer } from "./composer.js";
+import { editor } from "./editor.js";
+import { signedIn } from "./gate.js";
+import { actionBar } from "./post-actions.js";
+import { answersLine, authorPicture, byline, postText } from "./post-text.js";
 
-/** @import { Post } from "../app/types.js" */
+/** @import { PostRow } from "../app/types.js" */
+/** @import { Child } from "../ui/dom.js" */
+/** @import { Role } from "./post-text.js" */
 
 /**
  * @typedef {object} Options
- * @property {"listed" | "context" | "subject" | "reply"} [role] An ancestor is `context` and has no
- *   buttons; `subject` is the post that a thread page is about.
- * @property {(reply: Post) => void} [onReplied] Places a new reply. By default it goes just below.
+ * @property {Role} [role]
+ * @property {boolean} [saysParent] Whether a reply needs a line about what it answers.
+ * @property {Child} [lead] A control that goes before the name.
  * @property {() => void} [onReply] Replaces the reply box that would open under the post.
  */
 
 /**
- * @param {Post} initial
+ * @param {PostRow} post
  * @param {Options} [options]
- * @returns {HTMLElement}
  */
-export function postView(initial, { role = "listed", onReplied, onReply } = {}) {
-  let post = initial;
+export function postView(post, { role = "listed", saysParent, lead, onReply } = {}) {
+  const { id, parent_id, author } = post.value;
   const picture = h("div", { class: "picture" });
   const header = h("header", { class: "byline" });
   const body = h("div", { class: "body" });
-  const below = h("div", { class: "below" });
+  const editBox = h("div", { class: "edit-box" });
   const replyBox = h("div", { class: "reply-box" });
-  const actions =
-    role === "context" ? null : actionBar(() => post, { reply: onReply ?? reply, edit, remove });
   const element = h(
     "article",
     { class: `post ${role}`, tabindex: -1, "data-item": role !== "context" },
     picture,
-    h("div", { class: "post-main" }, header, body, actions?.element, replyBox),
-    below,
+    h("div", { class: "post-head" }, header, lead),
+    h(
+      "div",
+      { class: "post-main" },
+      saysParent && parent_id && answersLine(parent_id),
+      body,
+      editBox,
+      role !== "context" && actionBar(post, { reply: onReply ?? reply, edit }),
+      replyBox,
+    ),
   );
 
-  function drawText() {
-    element.setAttribute("aria-label", post.author ? `Post by ${post.author.name}` : "Post");
-    fill(picture, authorPicture(post, role === "context" || role === "reply" ? "small" : "medium"));
-    fill(header, byline(post, role === "listed" || role === "subject"));
-    fill(body, postText(post, role === "listed" || role === "reply"));
+  // Votes and counts leave the text alone, and with it a selection or an unfolded post.
+  let drawn = "";
+  function draw() {
+    const { content, locked, author } = post.value;
+    const state = [absence(post.value), locked, author?.value.name, content].join();
+    if (state === drawn) return;
+    drawn = state;
+    element.ariaLabel = author && !absence(post.value) ? `Post by ${author.value.name}` : "Post";
+    const size = role === "context" || role === "reply" ? "small" : "medium";
+    fill(picture, authorPicture(post.value, size));
+    fill(header, byline(post.value, role));
+    fill(body, postText(post.value, role));
+    if (post.value.deleted) for (const box of [editBox, replyBox]) fill(box);
   }
+  post.bind(element, draw);
+  author?.watch(element, draw);
+
+  /** @param {HTMLElement} box */
+  const closer = (box) => () => {
+    const hadFocus = box.contains(document.activeElement);
+    fill(box);
+    if (hadFocus) element.focus({ preventScroll: true });
+  };
+  const openReply = () => fill(replyBox, composer({ parent: post, onClose: closer(replyBox) }));
 
   function reply() {
     if (!signedIn()) return;
-    const close = () => {
-      fill(replyBox);
-      element.focus({ preventScroll: true });
-    };
-    /** @param {Post} sent */
-    const onPosted = (sent) => {
-      close();
-      if (onReplied) onReplied(sent);
-      else below.append(postView(sent, { role: "reply" }));
-    };
-    if (!replyBox.firstChild) fill(replyBox, composer({ parent: post, onPosted, onCancel: close }));
-    replyBox.querySelector("textarea")?.focus();
+    if (!replyBox.firstChild) openReply();
+    startTyping(replyBox);
   }
 
   function edit() {
-    const close = () => {
-      drawText();
-      element.focus({ preventScroll: true });
-    };
-    if (!body.querySelector("form")) fill(body, editor(post, close));
-    const box = body.querySelector("textarea");
-    box?.focus();
-    box?.setSelectionRange(box.value.length, box.value.length);
+    if (!editBox.firstChild) fill(editBox, editor(post, closer(editBox)));
+    startTyping(editBox);
   }
 
-  async function remove() {
-    const text = "Its text and your name are removed for good. Replies to it stay.";
-    if (!(await confirmed({ title: "Delete this post?", text, verb: "Delete" }))) return;
-    await deletePost(post);
-    fill(replyBox);
-    element.focus({ preventScroll: true });
-    toast("Post deleted.");
-  }
-
-  if (role !== "subject") openOnClick(body, postLink(post.id));
-  postChanges.watch(element, (change) => {
-    if (change.id !== post.id) return;
-    post = { ...post, ...change };
-    if ("content" in change) drawText();
-    actions?.update();
-  });
-  drawText();
+  if (role !== "context" && !onReply && hasDraft(`reply.${id}`)) openReply();
+  if (role !== "subject") openOnClick(body, postLink(id));
   return element;
 }
 
-/**
- * The buttons are updated in place, so the one that was pressed keeps the focus.
- * @param {() => Post} current
- * @param {Record<"reply" | "edit" | "remove", () => unknown>} handlers
- */
-function actionBar(current, { reply, edit, remove }) {
-  const votes = [voteButton(current, 1), voteButton(current, -1)];
-  const replies = h("a", { class: "action", href: postLink(current().id) });
-  const whileAlive = [
-    h(
-      "span",
-      { class: "votes" },
-      votes.map(({ element }) => element),
-    ),
-    button([icon("reply"), "Reply"], reply, { class: "action", "data-key": "r" }),
-  ];
-  const tools = h(
-    "span",
-    { class: "tools" },
-    isMe(current().author) && [
-      iconButton("pen", "Edit", edit, { "data-key": "e" }),
-      iconButton("trash", "Delete", remove, { "data-key": "x" }),
-    ],
-    shareButton(postLink(current().id)),
-  );
-
-  function update() {
-    const { reply_count, deleted } = current();
-    for (const { draw } of votes) draw();
-    replies.textContent = counted(reply_count, "reply", "replies");
-    replies.hidden = reply_count === 0;
-    if (deleted) for (const part of [...whileAlive, tools]) part.remove();
-  }
-
-  const element = h("footer", { class: "actions" }, whileAlive, replies, tools);
-  update();
-  return { element, update };
-}
-
-/**
- * @param {() => Post} current
- * @param {1 | -1} value
- */
-function voteButton(current, value) {
-  const up = value === 1;
-  const count = h("span");
-  const element = h(
-    "button",
-    {
-      type: "button",
-      class: up ? "action up" : "action down",
-      "data-key": up ? "u" : "d",
-      onclick() {
-        if (signedIn()) vote(current(), current().my_vote === value ? 0 : value).catch(report);
-      },
-    },
-    icon(up ? "up" : "down"),
-    count,
-  );
-  function draw() {
-    const total = up ? current().ups : current().downs;
-    count.textContent = up || total !== 0 ? shortNumber(total) : "";
-    element.setAttribute("aria-label", `${up ? "Upvote" : "Downvote"} ${shortNumber(total)}`);
-    element.setAttribute("aria-pressed", String(current().my_vote === value));
-  }
-  return { element, draw };
+/** @param {HTMLElement} around */
+export function startTyping(around) {
+  const box = around.querySelector("textarea");
+  box?.focus();
+  box?.setSelectionRange(box.value.length, box.value.length);
+  around.scrollIntoView({ block: "nearest" });
 }
 
 /**
@@ -175,7 +106,7 @@ function voteButton(current, value) {
  */
 function openOnClick(body, link) {
   body.addEventListener("click", ({ target }) => {
-    const onText = target instanceof Element && target.matches(".text:not(.gone)");
+    const onText = target instanceof Element && !target.closest("a, button, .gone");
     if (onText && getSelection()?.isCollapsed) navigate(link);
   });
 }

@@ -7,14 +7,16 @@
 
 import { userLink } from "../app/links.js";
 import { navigate, refresh } from "../app/router.js";
-import { currentUser } from "../app/session.js";
-import { saved } from "../app/storage.js";
+import { saved } from "../app/saved.js";
+import { me } from "../app/store.js";
 import { toggleTheme } from "../app/theme.js";
 import { openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
+import { isInView } from "../ui/place.js";
 import { startPost } from "./composer.js";
+import { signedIn } from "./gate.js";
 
-/** @import { Saved } from "../app/storage.js" */
+/** @import { Cell } from "../ui/cell.js" */
 
 /** @type {[keys: string, meaning: string, action: () => void][]} */
 const SHORTCUTS = [
@@ -24,31 +26,38 @@ const SHORTCUTS = [
   ["r", "Reply", () => press("r")],
   ["u", "Upvote", () => press("u")],
   ["d", "Downvote", () => press("d")],
+  ["c", "Collapse or expand", () => press("c")],
   ["e", "Edit your post", () => press("e")],
   ["x", "Delete your post", () => press("x")],
-  ["f", "Follow or stop following", () => press("f")],
+  ["m", "More to do with it", () => press("m")],
+  ["f", "Follow or subscribe", () => press("f")],
   ["n", "New post", startPost],
-  ["/", "Find people", findPeople],
+  ["/", "Search", search],
   [".", "Load the page again", refresh],
   ["t", "Light or dark", toggleTheme],
-  ["g h", "Go home", () => navigate("#/")],
-  ["g c", "Go to communities", () => navigate("#/communities")],
-  ["g p", "Go to your profile", goToProfile],
-  ["g s", "Go to settings", () => navigate("#/settings")],
+  ["g h", "Go home", () => navigate("/", "resume")],
+  ["g e", "Go to the front page", () => navigate("/explore", "resume")],
+  ["g n", "Go to notifications", () => navigate("/notifications")],
+  ["g c", "Go to communities", () => navigate("/communities")],
+  ["g p", "Go to your profile", () => signedIn() && navigate(userLink(me.value?.value.name ?? ""))],
+  ["g s", "Go to settings", () => navigate("/settings")],
   ["?", "This list", showShortcuts],
 ];
 
-/** @type {Saved<boolean>} Speech input can fire single keys by accident, so they can be turned off. */
-const store = saved("shortcuts");
-let enabled = store.read() ?? true;
+const PREFIX_MS = 1500;
+
+/** @type {Cell<boolean | null>} Speech input can fire single keys by accident. */
+const enabled = saved("shortcuts");
 
 export function startShortcuts() {
-  let prefix = "";
+  let prefixEnds = 0;
   addEventListener("keydown", (event) => {
-    if (!enabled || event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
+    const isModified = event.ctrlKey || event.metaKey || event.altKey;
+    if (enabled.value === false || isModified || isTyping(event)) return;
     const key = event.key === "Enter" && event.target === focusedItem() ? "o" : event.key;
-    const shortcut = SHORTCUTS.find(([keys]) => keys === prefix + key);
-    prefix = key === "g" ? "g " : "";
+    const keys = performance.now() < prefixEnds ? `g ${key}` : key;
+    prefixEnds = key === "g" ? performance.now() + PREFIX_MS : 0;
+    const shortcut = SHORTCUTS.find(([known]) => known === keys);
     if (!shortcut) return;
     event.preventDefault();
     shortcut[2]();
@@ -56,59 +65,61 @@ export function startShortcuts() {
 }
 
 export function showShortcuts() {
-  const rows = [...SHORTCUTS, /** @type {const} */ (["Ctrl Enter", "Send what you wrote"])];
-  const toggle = h("input", { type: "checkbox", checked: enabled });
-  toggle.addEventListener("change", () => store.write((enabled = toggle.checked)));
+  const others = [
+    ["Ctrl Enter", "Send what you wrote"],
+    ["Esc", "Leave a box, keeping its text"],
+  ];
   /** @param {string} keys */
   const caps = (keys) => keys.split(" ").map((key) => h("kbd", {}, key));
-  openDialog(
-    "Keyboard shortcuts",
-    h(
-      "dl",
-      { class: "shortcuts" },
-      rows.map(([keys, meaning]) => h("div", {}, h("dt", {}, meaning), h("dd", {}, caps(keys)))),
-    ),
-    h("label", { class: "choice" }, toggle, "Use single-key shortcuts"),
+  const rows = [...SHORTCUTS, ...others].map(([keys = "", meaning]) =>
+    h("div", {}, h("dt", {}, meaning), h("dd", {}, caps(keys))),
   );
+  openDialog("Keyboard shortcuts", shortcutsSwitch(), h("dl", { class: "shortcuts" }, rows));
+}
+
+export function shortcutsSwitch() {
+  const toggle = h("input", { type: "checkbox", onchange: () => enabled.set(toggle.checked) });
+  enabled.bind(toggle, (value) => (toggle.checked = value !== false));
+  return h("label", { class: "choice" }, toggle, "Use single-key shortcuts");
 }
 
 /** @param {KeyboardEvent} event */
 function isTyping({ target }) {
-  return target instanceof Element && target.closest("input, textarea, dialog") !== null;
+  return target instanceof Element && target.closest("input, textarea, select, dialog") !== null;
 }
 
+/** One that has been scrolled out of sight no longer counts. */
 function focusedItem() {
-  return document.activeElement?.closest("[data-item]");
+  const item = document.activeElement?.closest("[data-item]");
+  return item && isInView(item) ? item : null;
 }
 
 /** @param {1 | -1} direction */
 function step(direction) {
   const items = [...document.querySelectorAll("main [data-item]")];
-  const at = items.findIndex((item) => item === focusedItem());
-  const next =
-    at < 0 ? items.find((item) => item.getBoundingClientRect().top >= 0) : items[at + direction];
+  const focused = focusedItem();
+  const at = items.findIndex((item) => item === focused);
+  // Asking where an item is would have its group laid out, however far away that is.
+  const groups = new Set([...document.querySelectorAll("main .group")].filter(isInView));
+  /** @param {Element} item */
+  const isSeen = (item) => {
+    const group = item.closest(".group");
+    return (!group || groups.has(group)) && isInView(item);
+  };
+  const next = at < 0 ? (items.find(isSeen) ?? items[0]) : items[at + direction];
   if (!(next instanceof HTMLElement)) return;
   next.focus({ preventScroll: true });
-  (next.matches(".listed") ? (next.parentElement ?? next) : next).scrollIntoView({
-    block: "nearest",
-  });
+  (next.closest(".entry:not(.thread)") ?? next).scrollIntoView({ block: "nearest" });
 }
 
 /** @param {string} key */
 function press(key) {
-  const item = focusedItem();
-  const control = item?.querySelector(`[data-key="${key}"]`);
-  // A reply shown inside the post has controls of its own.
-  if (control instanceof HTMLElement && control.closest("[data-item]") === item) control.click();
+  const control = focusedItem()?.querySelector(`[data-key="${key}"]`);
+  if (control instanceof HTMLElement && !control.closest("[hidden]")) control.click();
 }
 
-function findPeople() {
+function search() {
   const box = document.querySelector("main [type=search]");
   if (box instanceof HTMLElement) box.focus();
-  else navigate("#/people");
-}
-
-function goToProfile() {
-  const user = currentUser();
-  navigate(user ? userLink(user.name) : "#/sign-in");
+  else navigate("/search");
 }

@@ -19,14 +19,11 @@ const ORIGINS = {
   off: { title: "From the stores", note: "The replica is being built, or the cache is off." },
 };
 
-/**
- * Stays hidden until a timeline has loaded.
- * @param {boolean} open
- */
-export function sourcePanel(open) {
+/** Stays hidden until a timeline has loaded. */
+export function sourcePanel() {
   const summary = h("summary");
   const detail = h("div", { class: "source-detail" });
-  const element = h("details", { class: "card source", open, hidden: true }, summary, detail);
+  const element = h("details", { class: "card source", hidden: true }, summary, detail);
 
   sources.watch(element, (source) => {
     const origin = ORIGINS[source.cache];

@@ -5,7 +5,6 @@ import { messageOf } from "./format.js";
 import { icon } from "./icons.js";
 import { toast } from "./toast.js";
 
-/** @import { Sort } from "../app/types.js" */
 /** @import { Attributes, Child } from "./dom.js" */
 /** @import { IconName } from "./icons.js" */
 
@@ -47,37 +46,66 @@ export async function whileBusy(control, action) {
   }
 }
 
+/** The second half of a double click would undo the first, or press whatever has taken its place. */
+export function ignoreSecondClicks() {
+  /** @param {MouseEvent} event */
+  function ignore(event) {
+    const isControl = event.target instanceof Element && event.target.closest("a, button, .body");
+    if (event.detail < 2 || !isControl) return;
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  addEventListener("click", ignore, { capture: true });
+}
+
 /** @param {unknown} error */
 export function report(error) {
   toast(messageOf(error));
 }
 
 /**
+ * Tells what was done, and offers to take it back.
+ * @param {string} message
+ * @param {() => unknown} undo
+ */
+export function undoable(message, undo) {
+  const takeBack = async () => {
+    await undo();
+    toast("Undone.");
+  };
+  toast(message, button("Undo", takeBack, { class: "text-button" }));
+}
+
+/**
  * @param {string} label
- * @param {{ label: string, href: string, current: boolean }[]} entries
+ * @param {[label: string, href: string, isCurrent: boolean][]} entries
  */
 export function tabs(label, entries) {
   return h(
     "nav",
     { class: "tabs", "aria-label": label },
-    entries.map(({ label, href, current }) =>
-      h("a", { href, "aria-current": current && "true" }, label),
+    entries.map(([label, href, isCurrent]) =>
+      h("a", { href, "aria-current": isCurrent && "true" }, label),
     ),
   );
 }
 
 /**
  * The order that the address asks for, and the tabs that change it.
- * @param {string} base
  * @param {URLSearchParams} query
+ * @param {Record<string, string>} labels By `sort`. The first is the default.
+ * @param {string} [base]
  */
-export function sorting(base, query) {
-  /** @type {Sort} */
-  const sort = query.get("sort") === "top" ? "top" : "new";
-  const sortTabs = tabs("Order", [
-    { label: "Newest", href: base, current: sort === "new" },
-    { label: "Top", href: `${base}?sort=top`, current: sort === "top" },
-  ]);
+export function sorting(query, labels, base = location.pathname) {
+  const [usual = "", ...others] = Object.keys(labels);
+  const sort = others.find((other) => other === query.get("sort")) ?? usual;
+  const sortTabs = tabs(
+    "Order",
+    Object.entries(labels).map(([key, label]) => {
+      const href = key === usual ? base : `${base}${base.includes("?") ? "&" : "?"}sort=${key}`;
+      return [label, href, key === sort];
+    }),
+  );
   return { sort, sortTabs };
 }
 
@@ -96,3 +124,9 @@ export function pageHeader(title, ...tools) {
 export function panel(title, ...content) {
   return h("section", { class: "card panel" }, h("h2", {}, title), content);
 }
+
+/** @param {...Child} text */
+export const note = (...text) => h("p", { class: "note" }, text);
+
+/** @param {string} text */
+export const badge = (text) => h("span", { class: "badge" }, text);

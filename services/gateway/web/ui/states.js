@@ -53,9 +53,9 @@ export function errorState(error, retry, level = "h2") {
 export function notFound() {
   return emptyState({
     icon: "search",
-    title: "A loose end",
+    title: "Nothing here",
     text: "There is nothing at this address. It may have been deleted, or the link may be wrong.",
-    action: h("a", { class: "button", href: "#/" }, "Go home"),
+    action: h("a", { class: "button", href: "/" }, "Go home"),
     level: "h1",
   });
 }

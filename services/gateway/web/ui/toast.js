@@ -2,13 +2,21 @@
 
 import { h } from "./dom.js";
 
-const SHOWN_MS = 5000;
+const SHOWN_MS = 8000;
 
 export const toastRegion = h("div", { class: "toasts", role: "status" });
 
-/** @param {string} message */
-export function toast(message) {
-  const element = h("p", { class: "toast" }, message);
+/**
+ * @param {string} message
+ * @param {HTMLElement} [action]
+ */
+export function toast(message, action) {
+  const element = h("p", { class: "toast" }, h("span", {}, message), action);
+  action?.addEventListener("click", () => setTimeout(() => element.remove()));
   toastRegion.replaceChildren(element);
-  setTimeout(() => element.remove(), SHOWN_MS);
+  const timer = setInterval(() => {
+    if (element.matches(":hover, :focus-within")) return;
+    element.remove();
+    clearInterval(timer);
+  }, SHOWN_MS);
 }
