@@ -122,13 +122,21 @@ export async function eventually(read, expected) {
   }
 }
 
-/** Lets the next such requests reach the server, and then drops their answers. */
-export async function loseAnswers(page, method, pattern, times = 1) {
-  await page.route(pattern, async (route) => {
-    if (route.request().method() !== method || times-- <= 0) return route.fallback();
-    await route.fetch();
-    await route.abort();
-  });
+/**
+ * Lets the next such request reach the server, and then drops its answer. This wraps `fetch`,
+ * because a request that Firefox's driver intercepts cannot be sent on with its body.
+ */
+export function loseAnswer(page, method, pattern) {
+  const wrap = ([method, pattern]) => {
+    const send = window.fetch;
+    window.fetch = async (url, options) => {
+      if (options.method !== method || !pattern.test(url.pathname)) return send(url, options);
+      window.fetch = send;
+      await send(url, options);
+      throw new TypeError("Failed to fetch");
+    };
+  };
+  return page.evaluate(wrap, [method, pattern]);
 }
 
 /** Answers a request the way Braid does when a database is out of reach. */

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { admin, box, button, call, dialog, eventually, fillLogin, heading } from "../site.js";
-import { logIn, loseAnswers, main, newUser, postsOf, postWith, texts, unique } from "../site.js";
+import { logIn, loseAnswer, main, newUser, postsOf, postWith, texts, unique } from "../site.js";
 import { visit, write } from "../site.js";
 
 const unreachable = (page) => page.getByText("Braid could not be reached.").waitFor();
@@ -12,7 +12,7 @@ const contentsOf = async (user) => (await postsOf(user)).map((post) => post.cont
 async function sendAndLose(t, text) {
   const user = await newUser("sender");
   const page = await visit(t, "/", { user });
-  await loseAnswers(page, "POST", "**/v1/posts");
+  await loseAnswer(page, "POST", /posts$/);
   await box(page, "Your post").fill(text);
   await button(page, "Post").click();
   await unreachable(page);
@@ -29,7 +29,7 @@ test("a post that is typed on and sent again is one post, with the last text", a
   const { user, page } = await sendAndLose(t, "Only once");
   await box(page, "Your post").press("End");
   await box(page, "Your post").pressSequentially("!");
-  await loseAnswers(page, "PATCH", "**/v1/posts/*");
+  await loseAnswer(page, "PATCH", /posts/);
   await button(page, "Post").click();
   await eventually(() => contentsOf(user), ["Only once!"]);
   await unreachable(page);
@@ -63,14 +63,15 @@ test("a vote, an edit and a deletion each end as the server has them", async (t)
   const user = await newUser("shaky");
   const post = await write(user, "One");
   const page = await visit(t, `/posts/${post.id}`, { user });
-  await loseAnswers(page, "PUT", "**/vote");
-  const repeated = page.waitForResponse("**/vote");
+  await loseAnswer(page, "PUT", /vote$/);
+  let answers = 0;
+  page.on("response", (answer) => answer.url().endsWith("/vote") && answers++);
   await button(page, "Upvote").click();
-  await repeated;
+  await eventually(() => answers, 2);
   assert.equal(await page.locator(".score").textContent(), "1");
   assert.equal((await call(null, "GET", `/posts/${post.id}`)).ups, 1);
 
-  await loseAnswers(page, "PATCH", "**/v1/posts/*");
+  await loseAnswer(page, "PATCH", /posts/);
   await button(page, "Edit").click();
   await box(page, "Edit your post").fill("Two");
   await button(page, "Save").click();
@@ -80,7 +81,7 @@ test("a vote, an edit and a deletion each end as the server has them", async (t)
   await postWith(page, "Three").waitFor();
   assert.deepEqual(await contentsOf(user), ["Three"]);
 
-  await loseAnswers(page, "DELETE", "**/v1/posts/*");
+  await loseAnswer(page, "DELETE", /posts/);
   await button(page, "Delete").click();
   await button(dialog(page), "Delete").click();
   await page.getByText("Post deleted.").waitFor();
@@ -99,7 +100,7 @@ test("a follow outlasts a lost answer, and a double click does not undo it or an
     await button(main(page), after).dispatchEvent("click", { detail: 2 });
   }
   await slowDoubleClick("Unblock", `Follow ${other.name}`);
-  await loseAnswers(page, "PUT", "**/me/following/*");
+  await loseAnswer(page, "PUT", /following/);
   await slowDoubleClick(`Follow ${other.name}`, `Following ${other.name}`);
   await page.getByText("1 follower").waitFor();
   assert.deepEqual(writes, ["DELETE", "PUT", "PUT"]);
@@ -111,7 +112,7 @@ test("signing up again goes on into the account, but not into someone else's", a
   await fillLogin(page, { name: (await newUser("taken")).name, password: "a long password" });
   await page.getByText("That name is taken").waitFor();
 
-  await loseAnswers(page, "POST", "**/v1/accounts");
+  await loseAnswer(page, "POST", /accounts$/);
   await fillLogin(page, { name: unique("newcomer"), password: "a long password" });
   await unreachable(page);
   await button(page, "Create account").click();
@@ -124,7 +125,7 @@ test("a reset code that was used up by the lost try still leads in", async (t) =
     t,
     `/reset?${new URLSearchParams({ name, code: await admin("reset", name) })}`,
   );
-  await loseAnswers(page, "POST", "**/v1/password-resets");
+  await loseAnswer(page, "POST", /password-resets$/);
   await box(page, "New password").fill("a fresh password");
   await button(page, "Set password").click();
   await unreachable(page);
@@ -135,7 +136,7 @@ test("a reset code that was used up by the lost try still leads in", async (t) =
 test("a password change and an account's deletion are confirmed, not refused", async (t) => {
   const user = await newUser("leaver");
   const page = await visit(t, "/settings/account", { user });
-  await loseAnswers(page, "PUT", "**/me/password");
+  await loseAnswer(page, "PUT", /password$/);
   await box(page, "Current password").fill(user.password);
   await box(page, "New password").fill("a newer password");
   await button(page, "Change password").click();
@@ -144,7 +145,7 @@ test("a password change and an account's deletion are confirmed, not refused", a
   await page.getByText("Password changed.").waitFor();
   await logIn({ ...user, password: "a newer password" });
 
-  await loseAnswers(page, "DELETE", "**/v1/me");
+  await loseAnswer(page, "DELETE", /me$/);
   await button(page, "Delete my account").click();
   await box(page, "Your password").fill("a newer password");
   await button(page, "Delete for good").click();

@@ -26,7 +26,7 @@ async function readOn(page) {
   await note.evaluate((post) => post.scrollIntoView({ block: "center" }));
   const top = () => note.evaluate((post) => post.getBoundingClientRect().top);
   const place = await top();
-  return () => eventually(async () => Math.abs((await top()) - place) < 2, true);
+  return () => eventually(async () => Math.trunc(Math.abs((await top()) - place) / 2), 0);
 }
 
 test("the place in a long list outlasts a sign-in, a reload, a failure and a double click", async (t) => {
