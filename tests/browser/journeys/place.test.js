@@ -23,7 +23,8 @@ for (let n = 130; n > 0; n--) notes.unshift(await write(ana, `Note ${n}.`));
 async function readOn(page) {
   for (const n of [30, 60, 90, 120]) await postWith(page, `Note ${n}.`).scrollIntoViewIfNeeded();
   const note = postWith(page, "Note 101.");
-  await note.evaluate((post) => post.scrollIntoView({ block: "center" }));
+  // Firefox's driver centres what it clicks.
+  await note.locator(".when").evaluate((link) => link.scrollIntoView({ block: "center" }));
   const top = () => note.evaluate((post) => post.getBoundingClientRect().top);
   const place = await top();
   return () => eventually(async () => Math.trunc(Math.abs((await top()) - place) / 2), 0);
@@ -52,9 +53,8 @@ test("the place in a long list outlasts a sign-in, a reload, a failure and a dou
     await box(page, "Your reply").waitFor();
   });
 
-  await postWith(page, "Note 101.")
-    .locator(".text")
-    .dblclick({ position: { x: 300, y: 8 } });
+  const { x, y } = await postWith(page, "Note 101.").locator(".text").boundingBox();
+  await page.mouse.dblclick(x + 300, y + 8);
   await heading(page, "Conversation").waitFor();
   await page.goBack();
   await heading(page, ana.name).waitFor();

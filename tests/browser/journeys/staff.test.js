@@ -90,5 +90,5 @@ test("an admin makes a reset link that works, and a key that can be revoked", as
   await button(page.locator(".record", { hasText: name }), "Revoke").click();
   await button(dialog(page), "Revoke").click();
   await page.locator(".record", { hasText: name }).waitFor({ state: "detached" });
-  await assert.rejects(call(key, "POST", "/accounts", { name: unique("guest") }), /401/);
+  await assert.rejects(call(key, "GET", "/me"), /401/);
 });

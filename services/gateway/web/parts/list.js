@@ -27,7 +27,7 @@ import { errorState, skeleton } from "../ui/states.js";
  */
 
 /** More rows in one frame would make a slow phone stutter. */
-const ROWS_A_FRAME = 3;
+const ROWS_A_FRAME = 1;
 const FIRST_ROWS = 8;
 const LARGEST_PAGE = 100;
 

@@ -62,7 +62,9 @@ export function postView(post, { role = "listed", saysParent, lead, onReply } = 
     fill(picture, authorPicture(post.value, size));
     fill(header, byline(post.value, role));
     fill(body, postText(post.value, role));
-    if (post.value.deleted) for (const box of [editBox, replyBox]) fill(box);
+    if (!post.value.deleted) return;
+    body.classList.remove("editing");
+    for (const box of [editBox, replyBox]) fill(box);
   }
   post.bind(element, draw);
   author?.watch(element, draw);
@@ -82,7 +84,12 @@ export function postView(post, { role = "listed", saysParent, lead, onReply } = 
   }
 
   function edit() {
-    if (!editBox.firstChild) fill(editBox, editor(post, closer(editBox)));
+    const close = () => {
+      body.classList.remove("editing");
+      closer(editBox)();
+    };
+    body.classList.add("editing");
+    if (!editBox.firstChild) fill(editBox, editor(post, close));
     startTyping(editBox);
   }
 

@@ -1,29 +1,32 @@
 /**
  * @file The elements of a list, kept in step with its items.
  *
- * A row is made once and then left alone, so it keeps its focus and what is typed in it. Rows are in
- * groups, and the browser skips the groups that are far from the window. A frame then costs the
- * same however long the list is, and the browser's own search still finds every row.
+ * A row is made once and then left alone, so it keeps its focus and what is typed in it. The browser
+ * skips the rows that are far from the window, a group at a time where it can. A frame then costs
+ * little however long the list is, and the browser's own search still finds every row.
  */
 
 import { h } from "./dom.js";
 
 const GROUP_ROWS = 20;
 
-/** A skipped group keeps the height that it last had, even on a page that was put away. */
+/** A skipped row or group keeps the height that it last had, even on a page that was put away. */
 const heights = new ResizeObserver((entries) => {
   for (const { target, contentRect } of entries) {
     if (!(target instanceof HTMLElement) || !target.isConnected) heights.unobserve(target);
     else {
       target.style.containIntrinsicBlockSize = `${contentRect.height}px`;
-      target.classList.add("measured");
+      // Skipping has a cost to start, which a group that is still filling would pay at every row.
+      const isFilling =
+        target.matches(".group:last-child") && target.childElementCount < GROUP_ROWS;
+      target.classList.toggle("measured", !isFilling);
     }
   }
 });
 
 /** @template T */
 export class Rows {
-  element = h("div", { class: "rows" });
+  element = h("div", { class: "rows", hidden: true });
   /** @type {Map<string, HTMLElement>} In the order that they have on the page. */
   #drawn = new Map();
   #render;
@@ -69,12 +72,13 @@ export class Rows {
       }
       this.#drawn.set(key, (previous = row));
     }
+    this.element.hidden = items.size === 0;
     return this.#drawn.size === items.size;
   }
 
   /** Call when the list is back on the page. */
   measure() {
-    for (const group of this.element.children) heights.observe(group);
+    for (const part of [...this.element.children, ...this.#drawn.values()]) heights.observe(part);
   }
 
   /**
@@ -84,6 +88,7 @@ export class Rows {
   #make(key, item) {
     const row = this.#render(item);
     row.dataset.row = key;
+    heights.observe(row);
     return row;
   }
 
