@@ -42,6 +42,25 @@ test("a post that is typed on and sent again is one post, with the last text", a
   await eventually(() => texts(page), ["Only once!!"]);
 });
 
+test("what is typed elsewhere while a post is on its way is kept, and goes into that post", async (t) => {
+  const user = await newUser("hasty");
+  const page = await visit(t, "/", { user });
+  await page.evaluate(() => {
+    const send = window.fetch;
+    const held = new Promise((resolve) => (window.release = resolve));
+    window.fetch = (url, options) =>
+      send(url, options).finally(() => options.method === "POST" && held);
+  });
+  await box(page, "Your post").fill("Slow");
+  await button(page, "Post").click();
+  await button(page, "New post").click();
+  await box(dialog(page), "Your post").fill("Slow and steady");
+  await page.evaluate(() => window.release());
+  await postWith(page, "Slow").waitFor();
+  await button(dialog(page), "Post").click();
+  await eventually(() => contentsOf(user), ["Slow and steady"]);
+});
+
 test("a title that is added before sending again still makes one post", async (t) => {
   const { user, page } = await sendAndLose(t, "Untitled at first");
   await button(page, "Title or link").click();

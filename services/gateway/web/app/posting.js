@@ -26,7 +26,8 @@ import { deletePost } from "./writes.js";
  */
 export async function publish(draft, body) {
   const post = (await finishEarlier(draft, body)) ?? (await sendAnew(draft, body));
-  draft.set(null);
+  // What another box has typed into the draft meanwhile stays, for the next sending to apply.
+  if ((draft.value?.content ?? "") === body.content) draft.set(null);
   written.set([...written.value.filter((other) => other !== post), post]);
   topics.publish("communities");
   if (body.parent_id) quietly(readPost(body.parent_id));

@@ -24,6 +24,9 @@ const DEEPEST_INDENT = 5;
 /** Earlier ancestors are a click away, so that the post itself is in view. */
 const MOST_ANCESTORS = 3;
 
+/** Enough to fill the window at once. The rest follow. */
+const ROWS_UNFOLDED = 10;
+
 /** @type {Screen} */
 export async function threadPage({ params: [id = ""], query }) {
   const { sort, sortTabs } = sorting(query, { best: "Top", new: "New" });
@@ -127,7 +130,7 @@ function replyTree(id, sort, firstPage) {
     empty: () =>
       emptyState({ icon: "reply", title: "No replies yet", text: "Yours could be the first." }),
   });
-  collapsed.watch(list.element, () => list.draw());
+  collapsed.watch(list.element, () => list.draw(ROWS_UNFOLDED));
   return list;
 }
 

@@ -21,21 +21,22 @@ export function editor(post, close) {
 
   /** The text that the box began from. A change from elsewhere shows until typing starts. */
   let base = post.value.content;
+  // A draft of an older text is only offered, and stays until something else is typed.
+  const stale = draft.value?.bases?.includes(base) ? null : draft.value;
+  const current = () => (draft.value === stale ? null : draft.value);
+
   /** @param {string} content */
   function write(content) {
-    amend(draft, { content, bases: draft.value?.bases ?? [base] });
+    draft.set({ content, bases: current()?.bases ?? [base] });
   }
 
-  const old = draft.value;
-  if (old && !old.bases?.includes(base)) {
-    draft.set(null);
+  if (stale && stale.content !== base) {
     const restore = () => {
-      write(old.content ?? "");
+      write(stale.content ?? "");
       fill(notice);
     };
     const offer = button("Use that draft", restore, { class: "text-button" });
-    if (old.content !== base)
-      fill(notice, "You began an edit before this post last changed. ", offer);
+    fill(notice, "You began an edit before this post last changed. ", offer);
   }
 
   const element = form({
@@ -43,7 +44,7 @@ export function editor(post, close) {
     tools: [lengthCounter(box, CONTENT_LIMIT), discardButton(draft, close)],
     submit: "Save",
     async action() {
-      if (await saveEdit(post, draft)) return close();
+      if (!current() || (await saveEdit(post, draft))) return close();
       amend(draft, { bases: [post.value.content] });
       const theirs = h("blockquote", { class: "text" }, post.value.content);
       fill(notice, "This post was changed elsewhere. Save again to replace this:", theirs);
@@ -51,8 +52,8 @@ export function editor(post, close) {
   });
 
   function draw() {
-    if (!draft.value) base = post.value.content;
-    setText(box, draft.value?.content ?? base);
+    if (!current()) base = post.value.content;
+    setText(box, current()?.content ?? base);
   }
   box.addEventListener("input", () => write(box.value));
   post.watch(element, draw);

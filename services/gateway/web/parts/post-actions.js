@@ -10,6 +10,7 @@ import { counted, shortNumber } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { toast } from "../ui/toast.js";
 import { signedIn } from "./gate.js";
+import { placeholder } from "./post-text.js";
 import { lockItem, relationItems, removalItem, reportItem, suspensionItem } from "./safety.js";
 
 /** @import { PostRow } from "../app/types.js" */
@@ -70,6 +71,7 @@ export function actionBar(post, { reply, edit }) {
     down.ariaPressed = String(my_vote === -1);
     replies.textContent = counted(reply_count, "reply", "replies");
     replies.hidden = reply_count === 0;
+    element.hidden = placeholder(post.value) !== null;
     votes.hidden = own.hidden = absence(post.value) !== null;
     answer.hidden = votes.hidden || Boolean(locked);
   }
