@@ -36,7 +36,8 @@ const TABLE: [(&str, &str); 6] = [
         "GET /v1/posts; GET /v1/posts/{id}; GET /v1/posts/{id}/replies; GET /v1/posts/{id}/thread;
         GET /v1/search/posts; GET /v1/communities; GET /v1/communities/{name}/posts;
         GET /v1/users; GET /v1/users/{name}; GET /v1/users/{name}/posts;
-        GET /v1/users/{name}/followers; GET /v1/users/{name}/following",
+        GET /v1/users/{name}/followers; GET /v1/users/{name}/following;
+        GET /v1/trending/communities; GET /v1/trending/tags; GET /v1/trending/posts",
     ),
     (
         USERS,
@@ -55,13 +56,17 @@ const TABLE: [(&str, &str); 6] = [
         MODERATORS,
         "GET /v1/admin/log; GET /v1/admin/reports; PUT DELETE /v1/admin/reports/{id};
         PUT DELETE /v1/admin/removals/{id}; PUT DELETE /v1/admin/locks/{id};
-        PUT DELETE /v1/admin/suspensions/{name}",
+        PUT DELETE /v1/admin/suspensions/{name}; GET /v1/admin/flags;
+        PUT DELETE /v1/admin/flags/{id}/dismissal; PUT DELETE /v1/admin/flags/{id}/void",
     ),
     (
         ADMINS,
         "GET POST /v1/admin/keys; DELETE /v1/admin/keys/{id};
         POST /v1/admin/invites; DELETE /v1/admin/invites/{id};
-        POST /v1/admin/resets; DELETE /v1/admin/resets/{id}",
+        POST /v1/admin/resets; DELETE /v1/admin/resets/{id};
+        GET POST /v1/admin/webhooks; DELETE /v1/admin/webhooks/{id}; POST /v1/admin/webhooks/{id}/retry;
+        GET /v1/admin/dead-letters; DELETE /v1/admin/dead-letters/{id};
+        POST /v1/admin/dead-letters/{id}/retry",
     ),
 ];
 

@@ -139,6 +139,8 @@ async fn the_demo_ignores_configured_servers_and_runs_again() {
         let mut kinds = column(&me.all("/v1/me/notifications").await, "kind");
         kinds.sort();
         assert_eq!(kinds, ["follow", "mention", "reply"]);
+        eventually("it has trends", async || api.get("/v1/trending/tags").await.status == 200)
+            .await;
         for list in [
             "posts",
             "communities",
@@ -146,6 +148,9 @@ async fn the_demo_ignores_configured_servers_and_runs_again() {
             "me/mutes",
             "me/blocks",
             "search/posts?q=富士山",
+            "trending/communities",
+            "trending/tags",
+            "trending/posts",
         ] {
             assert!(me.read(&format!("/v1/{list}")).await["items"][0].is_object(), "{list}");
         }

@@ -49,7 +49,7 @@ async fn reads_are_compressed_validated_and_timed(site: Site) {
     assert_eq!(server.read("/healthz").await, json!({"alive": true}));
     let stores = &server.read("/readyz").await["stores"];
     assert!(
-        ["accounts", "graph", "posts", "contacts", "journal", "log"]
+        ["accounts", "graph", "posts", "contacts", "streams", "journal", "log"]
             .iter()
             .all(|role| stores[role]["up"] == true)
     );

@@ -3,7 +3,7 @@
 use braid_tests::{Api, Events, PASSWORD, Site};
 use serde_json::{Value, json};
 
-use crate::fixture::*;
+use crate::{fixture::*, trending::trends_become};
 
 on_every_source!(
     no_read_in_the_description_shows_what_a_block_or_a_mute_hides,
@@ -26,13 +26,15 @@ const NOT_MUTED: [&str; 9] = [
 /// Where a block hides no name, so that it can be undone.
 const NOT_BLOCKED: [&str; 2] = ["/v1/me/blocks", "/v1/users/{name}"];
 /// The reads that show no post and no other user, and the export, which has tests of its own.
-const SHOW_NOBODY: [&str; 6] = [
+const SHOW_NOBODY: [&str; 8] = [
     "/v1/communities",
     "/v1/me",
     "/v1/me/communities",
     "/v1/me/export",
     "/v1/sessions",
     "/v1/site",
+    "/v1/trending/communities",
+    "/v1/trending/tags",
 ];
 
 /// A new read must show the troll here and then hide him, or be named above.
@@ -51,6 +53,10 @@ async fn no_read_in_the_description_shows_what_a_block_or_a_mute_hides(site: Sit
     let body = json!({"title": "Troll", "url": "https://troll.example", "content": "Troll word @me", "community": "hiking"});
     let ids = [troll.submit(body).await, root, rude, answer];
     pal.say("Last", None).await;
+    for voter in [&me, &pal, &server.sign_up("fan").await] {
+        voter.vote(&ids[0], 1).await.expect(204);
+    }
+    trends_become(&me, "posts", json!([[ids[0], 3]])).await;
 
     let description = server.read("/openapi.json").await;
     let reads = description["paths"].as_object().unwrap().iter().filter(|(path, item)| {
@@ -99,6 +105,9 @@ async fn no_read_in_the_description_shows_what_a_block_or_a_mute_hides(site: Sit
     moderator.set("/v1/admin/suspensions/troll").await.expect(204);
     assert_eq!(showing().await, ["/v1/users/{name}"]);
     moderator.delete("/v1/admin/suspensions/troll").await.expect(204);
+    // Trends follow the journal, and have passed all that once they show this vote.
+    moderator.vote(&ids[0], 1).await.expect(204);
+    trends_become(&me, "posts", json!([[ids[0], 4]])).await;
     assert_eq!(showing().await, all);
 
     let troll = server.log_in("troll", PASSWORD).await;

@@ -18,3 +18,4 @@ mod purges;
 mod redis;
 mod replica;
 mod soak;
+mod streams;

@@ -8,7 +8,7 @@ use tokio::sync::mpsc;
 use crate::sample::{ALL, anns_own, answers, make_changes};
 use crate::site::Site;
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 11] = [
     "manifest.json",
     "accounts.jsonl",
     "edges.jsonl",
@@ -16,6 +16,10 @@ const FILES: [&str; 7] = [
     "votes.jsonl",
     "contacts.jsonl",
     "preferences.jsonl",
+    "records.jsonl",
+    "webhooks.jsonl",
+    "flags.jsonl",
+    "dead-letters.jsonl",
 ];
 
 crate::on_both_back_ends!(
@@ -168,17 +172,17 @@ async fn contacts_are_restored_unless_some_are_stored(site: Site) {
     load_contacts(&source, (1..=1100).chain([u64::MAX])).await;
     source.run("export --out backup").succeeded();
     let (flags, all) = (from(&source, "backup"), [1102, 1102, 0, 0]);
-    assert_eq!(site.import(&format!("{flags} --dry-run")).succeeded().counts(5), all);
+    assert_eq!(site.import(&format!("{flags} --dry-run")).succeeded().counts(9), all);
 
     let (api, path) = (site.serve().await, "/twitter?user_id=1&type=both&phrase=x&hashtag=a");
     assert!(!api.get(path).await.text().contains("mara_k"));
-    assert_eq!(site.import(&flags).succeeded().counts(5), all);
+    assert_eq!(site.import(&flags).succeeded().counts(9), all);
     assert!(api.get(path).await.text().contains("mara_k"));
     site.run("export --out again").succeeded();
     assert!(site.read("again/contacts.jsonl") == source.read("backup/contacts.jsonl"));
 
     load_contacts(&site, [5]).await;
-    assert_eq!(site.import(&flags).succeeded().counts(5), [1102, 0, 1102, 0]);
+    assert_eq!(site.import(&flags).succeeded().counts(9), [1102, 0, 1102, 0]);
     assert_eq!(site.contacts().pieces(vec![1, 2]).await.unwrap(), []);
 }
 
@@ -195,7 +199,7 @@ fn a_damaged_export_is_refused_before_any_write() {
             "it has 3 rows, and was exported with 4",
         ),
         ("posts.jsonl", posts[..posts.len() - 9].into(), "checksum"),
-        ("manifest.json", manifest.replace("\"version\": 2", "\"version\": 3"), "upgrade braid"),
+        ("manifest.json", manifest.replace("\"version\": 4", "\"version\": 5"), "upgrade braid"),
         ("contacts.jsonl", "{}".into(), "it has 1 rows"),
         ("manifest.json", String::new(), "damaged"),
     ] {

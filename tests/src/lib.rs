@@ -3,11 +3,13 @@
 mod api;
 mod events;
 mod process;
+mod receiver;
 mod servers;
 mod site;
 
 pub use api::{Api, PASSWORD, Reply};
 pub use events::{Event, Events};
 pub use process::Server;
+pub use receiver::{Received, Receiver};
 pub use servers::{namespace, server, setting};
 pub use site::{BackEnd, Site};

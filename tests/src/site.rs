@@ -160,7 +160,8 @@ impl Drop for Storage {
         }
         let [mysql, neo4j, mongodb, redis] = URLS.map(|name| server(name, &self.namespace));
         let erase = async move {
-            let stores: [Box<dyn Store>; 6] = [
+            let stores: [Box<dyn Store>; _] = [
+                Box::new(braid_streams::MySqlStreams::new(&mysql)?),
                 Box::new(braid_recommend::MySqlContacts::new(&mysql)?),
                 Box::new(braid_accounts::MySqlAccounts::new(&mysql, [0; 32])?),
                 Box::new(braid_graph::Neo4jGraph::new(&neo4j)?),

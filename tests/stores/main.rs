@@ -7,6 +7,7 @@ mod graph;
 mod journal;
 mod look_alikes;
 mod posts;
+mod streams;
 
 /// Declares each named test twice, as `sqlite::NAME` and `real::NAME`.
 ///

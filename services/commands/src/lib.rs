@@ -17,6 +17,7 @@ mod reports;
 mod secrets;
 mod sign_up;
 mod sweep;
+mod void;
 mod write;
 
 use std::{sync::atomic::AtomicU64, time::Duration};

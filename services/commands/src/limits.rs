@@ -78,6 +78,6 @@ fn is_line(text: &str, most: usize) -> bool {
     !is_blank(text) && !text.contains(is_barred) && text.chars().count() <= most
 }
 
-pub(crate) fn require(holds: bool, rule: &'static str) -> Checked {
+pub fn require(holds: bool, rule: &'static str) -> Checked {
     if holds { Ok(()) } else { Err(Invalid(rule)) }
 }

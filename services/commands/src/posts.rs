@@ -102,7 +102,8 @@ impl Commands {
         let revision = live_post(view, me, id, intent).await?.vote_revision;
         let voted =
             self.compare_and_set(&self.stores.posts, revision, IfMatch::Any, |store, revision| {
-                let vote = Vote { user: me.clone(), post: id.clone(), value };
+                let (user, post, at) = (me.clone(), id.clone(), Some(now_micros()));
+                let vote = Vote { user, post, value, at, voided: None };
                 async move { store.vote(vote, revision).await }
             });
         let (vote, score) = voted.await?.ok_or(NoPost)?;

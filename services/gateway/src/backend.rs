@@ -12,12 +12,14 @@ use braid_journal::{MySqlJournal, RedisTail, SqliteJournal};
 use braid_posts::{MongoPosts, SqlitePosts};
 use braid_recommend::{ContactStore, MySqlContacts, SqliteContacts};
 use braid_settings::{Key, Settings, Storage};
+use braid_streams::{MySqlStreams, SqliteStreams, StreamStore};
 
 /// The stores, not yet connected, and the server's key.
 #[derive(Clone)]
 pub struct Backend {
     pub network: Target,
     pub contacts: Arc<dyn ContactStore>,
+    pub streams: Arc<dyn StreamStore>,
 }
 
 /// Says which storage the settings name, and opens it.
@@ -57,6 +59,7 @@ fn stores(storage: &Storage, Key { secret, generated }: Key) -> anyhow::Result<B
     Ok(match storage {
         Storage::Embedded { folder, namespace } => Backend {
             contacts: Arc::new(SqliteContacts::new(folder, namespace)),
+            streams: Arc::new(SqliteStreams::new(folder, namespace)),
             network: Target {
                 accounts: Arc::new(SqliteAccounts::new(folder, namespace, key.fingerprint())),
                 graph: Arc::new(SqliteGraph::new(folder, namespace)),
@@ -69,6 +72,7 @@ fn stores(storage: &Storage, Key { secret, generated }: Key) -> anyhow::Result<B
         },
         Storage::Servers(servers) => Backend {
             contacts: Arc::new(MySqlContacts::new(&servers.mysql)?),
+            streams: Arc::new(MySqlStreams::new(&servers.mysql)?),
             network: Target {
                 accounts: Arc::new(MySqlAccounts::new(&servers.mysql, key.fingerprint())?),
                 graph: Arc::new(Neo4jGraph::new(&servers.neo4j)?),

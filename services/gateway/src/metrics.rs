@@ -5,6 +5,7 @@ use std::{fmt, sync::Arc, time::Duration};
 use braid_commands::Commands;
 use braid_queries::{Live, Reader};
 use braid_replica::{Replica, Stage};
+use braid_streams::Streams;
 use prometheus_client::{
     collector::Collector,
     encoding::{DescriptorEncoder, EncodeLabelSet, EncodeMetric},
@@ -57,6 +58,7 @@ impl Metrics {
             replica: service.replica.clone(),
             live,
             commands: service.commands.clone(),
+            streams: service.streams.clone(),
             guards: service.guards.clone(),
         }));
         Self { registry, requests, seconds }
@@ -81,6 +83,7 @@ struct Readings {
     replica: Arc<Replica>,
     live: Arc<Live>,
     commands: Arc<Commands>,
+    streams: Arc<Streams>,
     guards: Vec<Arc<braid_store::Guard>>,
 }
 
@@ -104,6 +107,7 @@ impl Collector for Readings {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
         let (stats, status) = (self.reader.cache_stats(), self.replica.status());
         let (position, bytes) = self.replica.position_and_bytes().unwrap_or_default();
+        let streams = &self.streams.metrics;
         let gauge = |value: u64| ConstGauge::new(value.cast_signed());
         let single: [(&str, &str, &dyn EncodeMetric); _] = [
             ("cache_hits", "Pages found fresh.", &ConstCounter::new(stats.hits)),
@@ -129,6 +133,14 @@ impl Collector for Readings {
                 "Imported passwords still to be wrapped in Argon2id.",
                 &gauge(self.commands.unwrapped_passwords()),
             ),
+            (
+                "watermark_lag_seconds",
+                "How far the streams' watermark is behind the clock.",
+                &ConstGauge::new(streams.watermark_lag()),
+            ),
+            ("late_events", "Events that came too late for their windows.", &streams.late_events),
+            ("webhook_deliveries", "Messages that an endpoint took.", &streams.delivered),
+            ("webhook_failures", "Tries that failed.", &streams.failed_tries),
         ];
         for (name, help, metric) in single {
             metric.encode(encoder.encode_descriptor(name, help, None, metric.metric_type())?)?;
@@ -139,6 +151,12 @@ impl Collector for Readings {
         for stage in Stage::ALL {
             let is_at = status.is_some_and(|status| status.stage == stage);
             gauge(is_at.into()).encode(stages.encode_family(&[("stage", stage.name())])?)?;
+        }
+        let help = "Dead letters that are stored, counted up to 100,000.";
+        let mut letters =
+            encoder.encode_descriptor("dead_letters", help, None, gauge(0).metric_type())?;
+        for (kind, count) in streams.dead_letters() {
+            ConstGauge::new(count).encode(letters.encode_family(&[("kind", kind)])?)?;
         }
         self.by_store(
             &mut encoder,

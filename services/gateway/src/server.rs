@@ -81,6 +81,7 @@ pub async fn serve(
             login_lifetime,
             limits: settings.rate_limits.clone(),
             sign_up: settings.sign_up,
+            webhook_networks: settings.webhook_networks.clone(),
         },
     );
     let guards = service.guards.clone();
@@ -94,6 +95,9 @@ pub async fn serve(
     tokio::spawn(service.commands.clone().keep_tidying());
     tokio::spawn(service.commands.clone().keep_ending_suspensions());
     tokio::spawn(service.stores.journal.clone().run());
+    if settings.streams {
+        service.streams.start(Duration::from_secs(settings.webhook_retry_seconds))?;
+    }
     let replica = service.replica.clone();
     if settings.password_sweep {
         let (reader, replica, mut views) = (service.reader.clone(), replica.clone(), 0);

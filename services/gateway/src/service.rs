@@ -15,6 +15,8 @@ use braid_queries::Reader;
 use braid_recommend::Recommender;
 use braid_replica::{Replica, Stores};
 use braid_store::{Guard, GuardOptions, Guarded};
+use braid_streams::Streams;
+use ipnet::IpNet;
 use tokio::runtime::Handle;
 
 use crate::backend::Backend;
@@ -28,6 +30,7 @@ pub struct Service {
     pub reader: Arc<Reader>,
     pub commands: Arc<Commands>,
     pub recommender: Recommender,
+    pub streams: Arc<Streams>,
     pub guards: Vec<Arc<Guard>>,
 }
 
@@ -39,6 +42,7 @@ pub struct Tuning {
     pub login_lifetime: Duration,
     pub limits: Vec<LimitSetting>,
     pub sign_up: SignUpMode,
+    pub webhook_networks: Vec<IpNet>,
 }
 
 impl Service {
@@ -52,6 +56,7 @@ impl Service {
             login_lifetime,
             limits,
             sign_up: SignUpMode::Open,
+            webhook_networks: Vec::new(),
         };
         let service = Self::start(backend, tuning);
         for guard in &service.guards {
@@ -62,14 +67,15 @@ impl Service {
 
     /// Starts watching the stores. All their calls will run on the current runtime.
     pub fn start(
-        Backend { network, contacts }: Backend,
-        Tuning { replicas, cache, deadline, login_lifetime, limits, sign_up }: Tuning,
+        Backend { network, contacts, streams }: Backend,
+        Tuning { replicas, cache, deadline, login_lifetime, limits, sign_up, webhook_networks }: Tuning,
     ) -> Self {
         let options = GuardOptions { runtime: Handle::current(), deadline };
         let accounts = Guarded::watch("accounts", network.accounts, options.clone());
         let graph = Guarded::watch("graph", network.graph, options.clone());
         let posts = Guarded::watch("posts", network.posts, options.clone());
         let contacts = Guarded::watch("contacts", contacts, options.clone());
+        let streams = Guarded::watch("streams", streams, options.clone());
         let journal = Guarded::watch("journal", network.journal, options.clone());
         let tail = Guarded::watch("log", network.tail, options);
         let guards = [
@@ -77,6 +83,7 @@ impl Service {
             graph.guard(),
             posts.guard(),
             contacts.guard(),
+            streams.guard(),
             journal.guard(),
             tail.guard(),
         ]
@@ -87,13 +94,16 @@ impl Service {
         let replica = Replica::new(stores.clone(), replica_options(replicas, deadline));
         let local = cache.map(|budget| (replica.clone(), budget)).inspect(|_| replica.start());
         let hash_key = std::array::from_fn(|place| network.key.sign(&[b"etag", &[place as u8]])[0]);
+        let options =
+            Options { key: network.key.clone(), login_lifetime, deadline, limits, sign_up };
+        let commands = Arc::new(Commands::new(stores.clone(), options));
+        let streams =
+            Streams::new(streams, stores.clone(), commands.clone(), network.key, webhook_networks);
         Self {
             replica,
             reader: Reader::new(stores.clone(), local, hash_key),
-            commands: Arc::new(Commands::new(
-                stores.clone(),
-                Options { key: network.key, login_lifetime, deadline, limits, sign_up },
-            )),
+            streams: Arc::new(streams),
+            commands,
             recommender: Recommender::new(contacts),
             stores,
             guards,

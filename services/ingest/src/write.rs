@@ -11,6 +11,7 @@ use braid_graph::Edges;
 use braid_pipeline::{Reason, Tally};
 use braid_posts::PostRecord;
 use braid_store::{Outcome, Store, StoreError, StoreResult};
+use braid_streams::{DeadLetter, StoredFlag, StreamStore, Webhook};
 use futures::{StreamExt, TryStreamExt, stream};
 
 use crate::Target;
@@ -141,6 +142,46 @@ impl Job {
         let (store, rows) = (&self.target.accounts, batch.len());
         self.insert("store records", store, batch, rows, |store, batch, _| async move {
             store.insert_absent_records(batch).await
+        })
+        .await
+    }
+
+    pub async fn write_webhooks(
+        &self,
+        store: &Arc<dyn StreamStore>,
+        batch: Vec<Webhook>,
+    ) -> Result<Written> {
+        let rows = batch.len();
+        self.insert("store webhooks", store, batch, rows, |store, batch, _| async move {
+            let mut added = 0;
+            for webhook in batch {
+                added += store.add_webhook(webhook, None).await?;
+            }
+            Ok(added)
+        })
+        .await
+    }
+
+    pub async fn write_flags(
+        &self,
+        store: &Arc<dyn StreamStore>,
+        batch: Vec<StoredFlag>,
+    ) -> Result<Written> {
+        let rows = batch.len();
+        self.insert("store flags", store, batch, rows, |store, batch, _| async move {
+            store.add_flags(batch).await
+        })
+        .await
+    }
+
+    pub async fn write_letters(
+        &self,
+        store: &Arc<dyn StreamStore>,
+        batch: Vec<DeadLetter>,
+    ) -> Result<Written> {
+        let rows = batch.len();
+        self.insert("store dead letters", store, batch, rows, |store, batch, _| async move {
+            store.add_letters(batch).await
         })
         .await
     }

@@ -189,6 +189,10 @@ impl JournalStore for MySqlJournal {
         upkeep::revisions(self, numbers).await
     }
 
+    async fn times(&self, numbers: std::ops::RangeInclusive<u64>) -> StoreResult<Vec<(u64, i64)>> {
+        upkeep::times(self, numbers).await
+    }
+
     async fn tidy(&self, now: i64) -> StoreResult<bool> {
         upkeep::tidy(self, now).await
     }

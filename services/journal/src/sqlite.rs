@@ -143,6 +143,10 @@ impl JournalStore for SqliteJournal {
         upkeep::revisions(self, numbers).await
     }
 
+    async fn times(&self, numbers: std::ops::RangeInclusive<u64>) -> StoreResult<Vec<(u64, i64)>> {
+        upkeep::times(self, numbers).await
+    }
+
     async fn tidy(&self, now: i64) -> StoreResult<bool> {
         let more = upkeep::tidy(self, now).await?;
         if !more && self.text_in_log.swap(false, Relaxed) {

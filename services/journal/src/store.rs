@@ -51,6 +51,9 @@ pub trait JournalStore: Store {
     /// any newer state took its place.
     async fn revisions(&self, numbers: RangeInclusive<u64>) -> StoreResult<Vec<(u64, Revision)>>;
 
+    /// The number of each event in a range, with the time in epoch seconds at which it was appended.
+    async fn times(&self, numbers: RangeInclusive<u64>) -> StoreResult<Vec<(u64, i64)>>;
+
     /// Says that a large import is writing without events, and will have ended or said so again by the
     /// time `until`. Once that has passed, `tidy` appends the `Rebuild` that the import did not. `None`
     /// gives the lease up. Each import has a random id, so that it cannot end another's lease.

@@ -58,6 +58,13 @@ pub async fn revisions(
         .collect())
 }
 
+pub async fn times(db: &impl Tables, numbers: RangeInclusive<u64>) -> StoreResult<Vec<(u64, i64)>> {
+    let (prefix, (first, last)) = (db.prefix(), numbers.into_inner());
+    let sql =
+        format!("SELECT number, time FROM {prefix}events WHERE number BETWEEN {first} AND {last}");
+    Ok(db.pairs(sql).await?.iter().map(|&(number, time)| (number.unsigned_abs(), time)).collect())
+}
+
 pub async fn lease_import(db: &impl Tables, import: i64, until: Option<i64>) -> StoreResult<()> {
     let prefix = db.prefix();
     let sql = match until {

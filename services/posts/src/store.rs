@@ -83,6 +83,9 @@ pub trait PostStore: Store {
     /// A user's standing votes on some posts, in any order.
     async fn votes(&self, user: UserKey, among: Vec<PostId>) -> StoreResult<Vec<Vote>>;
 
+    /// Those of some votes that are stored, tombstones included, in any order.
+    async fn find_votes(&self, among: Vec<(UserKey, PostId)>) -> StoreResult<Vec<Revised<Vote>>>;
+
     /// Turns up to `limit` of an author's posts, deleted ones included, into tombstones by nobody,
     /// and gives them. It gives none only when none is left.
     async fn purge_posts(&self, author: UserKey, limit: usize) -> StoreResult<Vec<StoredPost>>;

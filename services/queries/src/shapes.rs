@@ -154,6 +154,29 @@ pub struct Community<'a> {
 }
 
 #[derive(Serialize, ToSchema)]
+pub struct Trend {
+    /// How far `accounts` is above what is usual for the subject.
+    pub score: f64,
+    /// The distinct accounts that acted on it in the last hour.
+    pub accounts: u64,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct TrendingName<'a> {
+    pub name: &'a str,
+    #[serde(flatten)]
+    pub trend: Trend,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct TrendingPost<'a> {
+    #[serde(flatten)]
+    pub post: Post<'a>,
+    #[serde(flatten)]
+    pub trend: Trend,
+}
+
+#[derive(Serialize, ToSchema)]
 pub struct Notifications<'a> {
     pub unread_count: u64,
     pub items: Vec<Notification<'a>>,

@@ -81,12 +81,18 @@ pub struct Score {
     pub downs: i64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Vote {
     pub user: UserKey,
     pub post: PostId,
     /// 1 adds to `ups` and -1 to `downs`. 0 is the tombstone of a withdrawn vote.
     pub value: i8,
+    /// When it was cast, in epoch microseconds, unless that was before such times were stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<i64>,
+    /// The value that a moderator voided. It stays when that is undone, and goes when the user votes again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub voided: Option<i8>,
 }
 
 impl Post {

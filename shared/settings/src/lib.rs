@@ -102,6 +102,15 @@ pub struct ServeSettings {
     /// off leaves imported passwords unwrapped until their first login
     #[arg(long, env = "BRAID_PASSWORD_SWEEP", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub password_sweep: bool,
+    /// off runs no trends or fraud rules in this process, and leaves webhooks to others
+    #[arg(long, env = "BRAID_STREAMS", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub streams: bool,
+    /// Private addresses or networks that webhooks may lead to, with commas between
+    #[arg(long, env = "BRAID_WEBHOOK_NETWORKS", value_name = "NETWORKS", value_delimiter = ',', value_parser = network)]
+    pub webhook_networks: Vec<IpNet>,
+    /// How long a webhook's message is tried before it becomes a dead letter
+    #[arg(long, env = "BRAID_WEBHOOK_RETRY_SECONDS", value_name = "SECONDS", default_value_t = 3600, value_parser = value_parser!(u64).range(..=12 * 3600))]
+    pub webhook_retry_seconds: u64,
     /// Origins whose pages may call the API, such as https://app.example, with commas between
     #[arg(long, env = "BRAID_CORS_ORIGINS", value_name = "ORIGINS", value_delimiter = ',', value_parser = origin)]
     pub cors_origins: Vec<String>,

@@ -75,6 +75,6 @@ pub fn check_log(log: &str, secrets: &[String]) {
             *failed_calls.entry((second, entry["store"].to_string())).or_default() += 1;
         }
     }
-    // MySQL has three roles, each with a line a second, and their seconds are not the clock's.
-    assert!(failed_calls.values().all(|&lines| lines <= 6), "a flood: {failed_calls:?}");
+    // MySQL has four roles, each with a line a second, and their seconds are not the clock's.
+    assert!(failed_calls.values().all(|&lines| lines <= 8), "a flood: {failed_calls:?}");
 }

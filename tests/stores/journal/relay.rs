@@ -61,7 +61,8 @@ impl Site {
     async fn write(&self) -> Vec<Event> {
         self.graph.write(key("ann"), EdgeKind::Follows, key("bob"), 0).await.unwrap();
         self.posts.insert(post("a", "text"), None).await.unwrap();
-        let vote = Vote { user: key("bob"), post: PostId::stored("a"), value: 1 };
+        let vote =
+            Vote { user: key("bob"), post: PostId::stored("a"), value: 1, ..Vote::default() };
         self.posts.vote(vote, 0).await.unwrap();
         let events = self.unsent().await;
         assert_eq!(events.len(), 4);

@@ -78,7 +78,7 @@ fn idempotency(key: u8, body: u8) -> Option<Idempotency> {
 }
 
 fn vote(name: &str, post: &str, value: i8) -> Vote {
-    Vote { user: user(name), post: id(post), value }
+    Vote { user: user(name), post: id(post), value, ..Vote::default() }
 }
 
 fn stored(post: Post, revision: Revision, score_revision: Revision) -> StoredPost {

@@ -56,7 +56,7 @@ async fn sqlite_version_1_opens_whole() {
     file.execute_batch(&format!("PRAGMA journal_mode = WAL; {SQLITE_VERSION_1}")).unwrap();
     let store = sqlite(folder.path(), &namespace).await;
     crate::run(&*store, async {
-        assert_eq!(file.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(2));
+        assert_eq!(file.pragma_query_value(None, "user_version", |row| row.get(0)), Ok(4));
         reads_and_writes_the_old_rows(&store).await;
     })
     .await;
@@ -140,4 +140,13 @@ async fn reads_and_writes_the_old_rows(store: &Posts) {
         Event::Post(stored(gone, 1, 0)),
     ];
     assert_unsent(store, events).await;
+
+    let timed = Vote { at: Some(1 << 50), voided: Some(-1), ..vote("cy", "live", 0) };
+    let restored = Vote { user: user("di"), ..timed.clone() };
+    assert!(matches!(store.vote(timed.clone(), 0).await, Ok(Written(_))));
+    assert_eq!(store.insert_absent_votes(vec![restored.clone()]).await, Ok(1));
+    let asked = ["cy", "di", "nobody"].map(|name| (user(name), id("live")));
+    let found = [at(timed, 1), at(restored, 0)];
+    assert_eq!(store.find_votes(asked.into()).await.unwrap(), found);
+    assert_eq!(store.scan_votes(None, 9).await.unwrap()[1..], found);
 }

@@ -8,6 +8,7 @@ use braid_domain::{Mark, PostId, Profile, Role, UserKey};
 use braid_replica::{Comparison, Tables};
 use braid_settings::Settings;
 use clap::Subcommand;
+use jiff::{Span, Timestamp, civil::Date, tz::TimeZone};
 
 use crate::{
     backend,
@@ -116,6 +117,14 @@ pub enum Admin {
         #[command(flatten)]
         settings: Settings,
     },
+    /// Run the fraud rules over stored history, and store the flags that they find
+    Scan {
+        /// A time in RFC 3339 or epoch seconds, a date in UTC, or how long ago, such as 6h or 7d
+        #[arg(long, value_parser = since, value_name = "TIME")]
+        since: Timestamp,
+        #[command(flatten)]
+        settings: Settings,
+    },
     /// Have every server build its replica again, after a database was restored or changed behind Braid's back
     Rebuild {
         #[command(flatten)]
@@ -178,6 +187,7 @@ impl Admin {
                 connect(&settings).await?.commands.rebuild().await?;
                 println!("Every server reads the databases until it has built its replica again.");
             }
+            Self::Scan { since, settings } => scan(&settings, since).await?,
             Self::Verify { settings } => verify(&settings).await?,
             Self::CheckTables { folder } => Tables::check(&folder)?,
         }
@@ -222,6 +232,36 @@ async fn suspend(
         .await?;
     println!("The account is {}.", if on { "suspended" } else { "no longer suspended" });
     Ok(())
+}
+
+async fn scan(settings: &Settings, since: Timestamp) -> anyhow::Result<()> {
+    let found = connect(settings).await?.streams.scan(since.as_microsecond()).await?;
+    for (flag, is_new) in &found.flags {
+        println!("{flag}{}", if *is_new { " (new)" } else { "" });
+    }
+    let new = found.flags.iter().filter(|(_, is_new)| *is_new).count();
+    println!("Acts read: {}. Flags: {}, of which new: {new}.", found.acts, found.flags.len());
+    Ok(())
+}
+
+fn since(text: &str) -> Result<Timestamp, &'static str> {
+    let date = || {
+        text.parse::<Date>()
+            .ok()
+            .filter(|_| text.len() == 10)?
+            .to_zoned_datetime(TimeZone::UTC)
+            .ok()
+    };
+    let ago = || {
+        Timestamp::now()
+            .to_zoned_datetime(TimeZone::UTC)
+            .checked_sub(text.parse::<Span>().ok()?.abs())
+            .ok()
+    };
+    let seconds = || Timestamp::from_second(text.parse().ok()?).ok();
+    let time =
+        text.parse().ok().or_else(seconds).or_else(|| Some(date().or_else(ago)?.timestamp()));
+    time.ok_or("give a time in RFC 3339 or epoch seconds, a date such as 2030-01-31, or how long ago, such as 6h")
 }
 
 async fn verify(settings: &Settings) -> anyhow::Result<()> {

@@ -69,7 +69,12 @@ enum Command {
   braid check --url http://127.0.0.1:8080 --data data
   braid check --url http://127.0.0.1:8080 --tweets archive/tweets --popular-hashtags archive/popular-hashtags.txt")]
     Check(CheckArgs),
-    /// Grant roles, make keys and codes, moderate, or rebuild or verify replicas
+    /// Run the stream engine's windows over a file of events
+    #[command(
+        after_help = "Example:\n  braid windows --events events.jsonl --window sliding:300/60 --lag 5"
+    )]
+    Windows(braid_dataflow::windows::Args),
+    /// Grant roles, make keys and codes, moderate, scan for fraud, or rebuild or verify replicas
     #[command(
         subcommand,
         after_help = "Examples:\n  braid admin grant mara_k admin\n  braid admin key my-app\n  braid admin remove-post t1_k3f9\n  braid admin verify"
@@ -106,18 +111,26 @@ pub async fn run(arguments: Vec<OsString>) -> anyhow::Result<()> {
             };
             match args.from.clone() {
                 Some(folder) => {
-                    braid_ingest::restore(&folder, *args, stores.network, stores.contacts).await
+                    braid_ingest::restore(
+                        &folder,
+                        *args,
+                        stores.network,
+                        stores.contacts,
+                        stores.streams,
+                    )
+                    .await
                 }
                 None => braid_ingest::import(*args, stores.network).await,
             }
         }
         Command::Export { args, settings } => {
             let stores = backend::from_settings(&settings)?;
-            braid_ingest::export(args, stores.network, stores.contacts).await
+            braid_ingest::export(args, stores.network, stores.contacts, stores.streams).await
         }
         Command::Generate(args) => braid_submitter::generate(&args),
         Command::GenerateTweets(args) => braid_submitter::generate_tweets(&args),
         Command::Check(args) => braid_submitter::check(&args).await,
+        Command::Windows(args) => braid_dataflow::windows::run(args),
         Command::Admin(admin) => admin.run().await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -98,6 +98,10 @@ impl<C> Call<C> {
         &self.worker.shared.service.commands
     }
 
+    pub fn streams(&self) -> &braid_streams::Streams {
+        &self.worker.shared.service.streams
+    }
+
     pub fn shared(&self) -> &Shared {
         &self.worker.shared
     }

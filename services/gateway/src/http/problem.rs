@@ -169,6 +169,22 @@ impl From<braid_commands::Error> for Problem {
     }
 }
 
+impl From<braid_streams::Error> for Problem {
+    fn from(error: braid_streams::Error) -> Self {
+        use braid_streams::Error::*;
+        let (status, code) = match error {
+            Command(error) => return error.into(),
+            NoFlag => (StatusCode::NOT_FOUND, "no_such_flag"),
+            NoWebhook => (StatusCode::NOT_FOUND, "no_such_webhook"),
+            NoLetter => (StatusCode::NOT_FOUND, "no_such_dead_letter"),
+            Conflict(_) => (StatusCode::CONFLICT, "conflict"),
+            Off => (StatusCode::NOT_FOUND, "streams_off"),
+            NotReady => (StatusCode::SERVICE_UNAVAILABLE, "streams_not_ready"),
+        };
+        Self::new(status, code, error.to_string())
+    }
+}
+
 impl ResponseError for Problem {
     fn status_code(&self) -> StatusCode {
         self.status

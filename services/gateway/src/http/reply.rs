@@ -35,6 +35,11 @@ impl<C> Call<C> {
         self.send(answer?).await
     }
 
+    /// The same for a read that is not worth keeping.
+    pub async fn send_uncached(&self, page: impl Page) -> Reply {
+        self.send(self.without_cache(page).await?).await
+    }
+
     async fn without_cache(&self, page: impl Page) -> Result<Answer, Error> {
         match self.view.uncached(page.clone()).await {
             Err(Error::NoReplica) => self.worker.replica_view().await.uncached(page).await,

@@ -4,6 +4,7 @@
 mod accounts;
 mod communities;
 mod feeds;
+mod flags;
 mod moderation;
 mod notifications;
 mod openapi;
@@ -16,8 +17,10 @@ mod secrets;
 mod sessions;
 mod tasks;
 mod time;
+mod trending;
 mod twitter;
 mod users;
+mod webhooks;
 
 use std::sync::LazyLock;
 
@@ -83,11 +86,14 @@ fn add_api<T: Endpoint>(app: App<T>, with_tasks: bool) -> (App<T>, OpenApi) {
         users::add,
         notifications::add,
         communities::add,
+        trending::add,
         accounts::add,
         sessions::add,
         reports::add,
         moderation::add,
         secrets::add,
+        flags::add,
+        webhooks::add,
         operations::add,
     ];
     let areas = areas.into_iter().skip(usize::from(!with_tasks));

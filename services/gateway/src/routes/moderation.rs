@@ -16,7 +16,7 @@ use crate::http::{Call, Moderator, Reply};
 pub struct Why {
     /// For the log.
     #[schema(max_length = 1000)]
-    reason: String,
+    pub reason: String,
 }
 
 #[derive(Default, Deserialize, ToSchema)]

@@ -25,7 +25,7 @@ pub struct Health {
 #[derive(Serialize, ToSchema)]
 pub struct Readiness {
     ready: bool,
-    /// By role: `accounts`, `graph`, `posts`, `contacts`, `journal`, and `log` for the journal's tail.
+    /// By role: `accounts`, `graph`, `posts`, `contacts`, `streams`, `journal`, and `log` for the journal's tail.
     stores: BTreeMap<&'static str, StoreState>,
     /// Absent with the cache off.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -17,6 +17,7 @@ use braid_pipeline::{Meter, Run, RunOptions, private_file};
 use braid_posts::{PostRecord, PostStore};
 use braid_recommend::{ContactStore, Piece};
 use braid_store::{StoreError, StoreResult};
+use braid_streams::{DeadLetter, Flags, Letters, StoredFlag, StreamStore, Webhook};
 use secrecy::ExposeSecret;
 use serde::Serialize;
 use tokio::sync::mpsc;
@@ -24,7 +25,8 @@ use tokio::time::{sleep, timeout};
 
 use super::manifest::{Checksum, Contents, Manifest, VERSION};
 use super::{
-    ACCOUNTS, CONTACTS, ContactsRow, EDGES, Edge, KEY, MANIFEST, POSTS, PREFERENCES, RECORDS, VOTES,
+    ACCOUNTS, CONTACTS, ContactsRow, EDGES, Edge, FLAGS, KEY, LETTERS, MANIFEST, POSTS,
+    PREFERENCES, RECORDS, ROW_FILES, VOTES, WEBHOOKS,
 };
 use crate::job::{Job, Patience};
 use crate::names::scan_accounts;
@@ -39,23 +41,30 @@ pub async fn export(
     args: ExportArgs,
     target: Target,
     contacts: Arc<dyn ContactStore>,
+    streams: Arc<dyn StreamStore>,
 ) -> Result<()> {
     let mut folder = Folder::create(args.out)?;
     let job = Job::new(target, Run::start(RunOptions::default(), [])?);
-    let outcome = job.supervise(write_all(&job, &contacts, &mut folder)).await;
+    let outcome = job.supervise(write_all(&job, &contacts, &streams, &mut folder)).await;
     if outcome.is_err() {
         folder.made.iter().for_each(|path| drop(fs::remove_file(path)));
     }
     outcome.context("nothing was exported")
 }
 
-async fn write_all(job: &Job, contacts: &Arc<dyn ContactStore>, folder: &mut Folder) -> Result<()> {
+async fn write_all(
+    job: &Job,
+    contacts: &Arc<dyn ContactStore>,
+    streams: &Arc<dyn StreamStore>,
+    folder: &mut Folder,
+) -> Result<()> {
     let Target { accounts, graph, posts, key, embedded_secret, .. } = &job.target;
     tokio::try_join!(
         job.prepare(accounts),
         job.prepare(graph),
         job.prepare(posts),
-        job.prepare(contacts)
+        job.prepare(contacts),
+        job.prepare(streams)
     )?;
     let mut files = BTreeMap::new();
 
@@ -99,6 +108,7 @@ async fn write_all(job: &Job, contacts: &Arc<dyn ContactStore>, folder: &mut Fol
         CONTACTS.into(),
         write_stream(job, folder, CONTACTS, "contacts", scan, write_piece).await?,
     );
+    files.extend(write_streams(job, streams, folder).await?);
 
     if let Some(secret) = embedded_secret {
         folder.write(KEY, secret.expose_secret())?;
@@ -113,6 +123,28 @@ async fn write_all(job: &Job, contacts: &Arc<dyn ContactStore>, folder: &mut Fol
     folder.write(MANIFEST, &serde_json::to_string_pretty(&manifest)?)?;
     job.run.print(&summary(&manifest, &folder.path));
     Ok(())
+}
+
+async fn write_streams(
+    job: &Job,
+    store: &Arc<dyn StreamStore>,
+    folder: &mut Folder,
+) -> Result<[(String, Contents); 3]> {
+    let scan = |store: Arc<dyn StreamStore>, after: Option<StoredFlag>| async move {
+        store.flags(Flags::All, after.map(|it| (it.created_at, it.flag.id)), CHUNK / 10).await
+    };
+    let flags = write_chunks(job, store, folder.rows(job, FLAGS)?, scan).await?;
+    let scan = |store: Arc<dyn StreamStore>, after: Option<DeadLetter>| async move {
+        store.letters(Letters::All, after.map(|it| (it.created_at, it.id)), CHUNK).await
+    };
+    let letters = write_chunks(job, store, folder.rows(job, LETTERS)?, scan).await?;
+    // They are all in one chunk.
+    let scan = |store: Arc<dyn StreamStore>, after: Option<Webhook>| async move {
+        let endpoints = store.endpoints().await?.into_iter().filter(|_| after.is_none());
+        Ok(endpoints.map(|it| it.webhook).collect())
+    };
+    let webhooks = write_chunks(job, store, folder.rows(job, WEBHOOKS)?, scan).await?;
+    Ok([(FLAGS.into(), flags), (LETTERS.into(), letters), (WEBHOOKS.into(), webhooks)])
 }
 
 async fn write_chunks<S: ?Sized, T, F>(
@@ -209,7 +241,7 @@ struct Folder {
 
 impl Folder {
     fn create(path: PathBuf) -> Result<Self> {
-        for name in [MANIFEST, ACCOUNTS, EDGES, POSTS, VOTES, PREFERENCES, CONTACTS, RECORDS, KEY] {
+        for name in [MANIFEST].into_iter().chain(ROW_FILES).chain([KEY]) {
             ensure!(
                 !path.join(name).exists(),
                 "{} already holds {name}, which an export would overwrite: choose another folder, or empty this one",

@@ -10,10 +10,10 @@ use braid_accounts::{Fingerprint, ServerKey};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::{ACCOUNTS, CONTACTS, EDGES, KEY, MANIFEST, POSTS, PREFERENCES, RECORDS, VOTES};
+use super::{KEY, MANIFEST, ROW_FILES};
 
 /// It rises whenever an older braid would misread an export.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -71,11 +71,11 @@ impl Manifest {
 
     /// The files of rows that an export of its version has.
     pub fn row_files(&self) -> impl Iterator<Item = &'static str> + use<> {
-        let all = [ACCOUNTS, EDGES, POSTS, VOTES, PREFERENCES, CONTACTS, RECORDS];
-        all.into_iter().take(match self.version {
+        ROW_FILES.into_iter().take(match self.version {
             ..=1 => 4,
             2 => 6,
-            _ => all.len(),
+            3 => 7,
+            _ => ROW_FILES.len(),
         })
     }
 

@@ -20,6 +20,12 @@ const PREFERENCES: &str = "preferences.jsonl";
 const CONTACTS: &str = "contacts.jsonl";
 /// From version 3 on.
 const RECORDS: &str = "records.jsonl";
+/// From version 4 on.
+const WEBHOOKS: &str = "webhooks.jsonl";
+const FLAGS: &str = "flags.jsonl";
+const LETTERS: &str = "dead-letters.jsonl";
+const ROW_FILES: [&str; 10] =
+    [ACCOUNTS, EDGES, POSTS, VOTES, PREFERENCES, CONTACTS, RECORDS, WEBHOOKS, FLAGS, LETTERS];
 const MANIFEST: &str = "manifest.json";
 /// Only in an export whose key embedded mode made.
 const KEY: &str = "secret.key";

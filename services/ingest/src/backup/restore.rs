@@ -11,6 +11,7 @@ use braid_graph::Edges;
 use braid_pipeline::{Fate, Input, Reason, Run, Tally};
 use braid_posts::PostRecord;
 use braid_recommend::{ContactStore, Delivery, Piece};
+use braid_streams::StreamStore;
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 
@@ -37,6 +38,7 @@ pub async fn restore(
     args: ImportArgs,
     target: Target,
     contacts: Arc<dyn ContactStore>,
+    streams: Arc<dyn StreamStore>,
 ) -> Result<()> {
     let manifest = Manifest::read(folder)?;
     let paths: Vec<_> = manifest.row_files().map(|name| folder.join(name)).collect();
@@ -49,6 +51,7 @@ pub async fn restore(
         job.begin_writing().await?;
         job.go_without_events().await?;
         load(&job, &inputs, names).await?;
+        load_streams(&job, &inputs, &streams).await?;
         let Some(input) = inputs.get(5) else { return Ok(()) };
         let file = File { job: &job, input, tally: job.run.tally("contacts", input, STEPS) };
         load_contacts(file, &contacts).await
@@ -137,6 +140,23 @@ async fn load(job: &Arc<Job>, inputs: &[Input], mut names: Names) -> Result<()> 
     let (graph, comments) = tokio::join!(graph, comments);
     graph.and(comments).and(names.purge_newly_deleted(job).await)?;
     [accounts, edges, posts, votes].iter().try_for_each(|file| file.tally.judge(""))
+}
+
+async fn load_streams(
+    job: &Arc<Job>,
+    inputs: &[Input],
+    store: &Arc<dyn StreamStore>,
+) -> Result<()> {
+    let Some([webhooks, flags, letters]) = inputs.get(7..) else { return Ok(()) };
+    let file = |kind, input| File { job, input, tally: job.run.tally(kind, input, STEPS) };
+    job.prepare(store).await?;
+    file("webhooks", webhooks)
+        .copy(BATCH_ROWS, Ok, |batch| job.write_webhooks(store, batch))
+        .await?;
+    file("flags", flags).copy(BATCH_ROWS, Ok, |batch| job.write_flags(store, batch)).await?;
+    file("dead letters", letters)
+        .copy(BATCH_ROWS, Ok, |batch| job.write_letters(store, batch))
+        .await
 }
 
 /// Contacts are worked out from a whole archive, so they are restored in one step or not at all.

@@ -193,6 +193,10 @@ impl PostStore for MongoPosts {
         votes::standing(&self.db, &user, &among).await
     }
 
+    async fn find_votes(&self, among: Vec<(UserKey, PostId)>) -> StoreResult<Vec<Revised<Vote>>> {
+        votes::held(&self.db, &among).await
+    }
+
     async fn purge_posts(&self, author: UserKey, limit: usize) -> StoreResult<Vec<StoredPost>> {
         posts::purge(&self.db, &author, limit).await
     }

@@ -97,6 +97,15 @@ pub async fn standing(db: &Db, user: &UserKey, among: &[PostId]) -> StoreResult<
     Ok(votes)
 }
 
+pub async fn held(db: &Db, among: &[(UserKey, PostId)]) -> StoreResult<Vec<Revised<Vote>>> {
+    let mut votes = Vec::new();
+    for some in among.chunks(IDS_AT_ONCE) {
+        let ids = some.iter().map(|(user, post)| vote_id(user, post)).collect_vec();
+        db.each(find_ids(&db.votes, &ids), |row| read_vote(row).map(|it| votes.push(it))).await?;
+    }
+    Ok(votes)
+}
+
 pub async fn scan(db: &Db, after: Option<Vote>, limit: usize) -> StoreResult<Vec<Revised<Vote>>> {
     let after = after.map(|vote| vote_id(&vote.user, &vote.post)).unwrap_or_default();
     db.first(limit, committed(find_after(&db.votes, &after)), read_vote).await
@@ -208,6 +217,12 @@ fn set_scores(document: &PostDocument, action: Action) -> RawDocumentBuf {
 
 fn set_vote(id: &str, vote: &Revised<Vote>, action: Action) -> RawDocumentBuf {
     let mut document = rawdoc! { "v": i32::from(vote.value.value) };
+    if let Some(at) = vote.value.at {
+        document.append(cstr!("at"), at);
+    }
+    if let Some(voided) = vote.value.voided {
+        document.append(cstr!("was"), i32::from(voided));
+    }
     if action == Action::Cast {
         document.append(cstr!("r"), signed(vote.revision));
         document.append(cstr!("m"), true);
@@ -224,9 +239,9 @@ pub fn read_vote(row: &RawDocument) -> StoreResult<Revised<Vote>> {
     let id = row.get_str("_id").map_err(malformed)?;
     let (user, post) = id.split_once('\t').ok_or_else(|| malformed("a vote names no post"))?;
     let value = i8::try_from(row.get_i32("v").map_err(malformed)?).map_err(malformed)?;
-    let revision = row.get("r").map_err(malformed)?.map_or(Ok(0), number)?.unsigned_abs();
-    Ok(Revised {
-        value: Vote { user: UserKey::stored(user), post: PostId::stored(post), value },
-        revision,
-    })
+    let field = |name| row.get(name).map_err(malformed)?.map(number).transpose();
+    let (at, revision) = (field("at")?, field("r")?.unwrap_or(0).unsigned_abs());
+    let voided = field("was")?.map(i8::try_from).transpose().map_err(malformed)?;
+    let (user, post) = (UserKey::stored(user), PostId::stored(post));
+    Ok(Revised { value: Vote { user, post, value, at, voided }, revision })
 }

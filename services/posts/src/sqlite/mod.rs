@@ -136,6 +136,17 @@ impl PostStore for SqlitePosts {
         self.file.read(move |db| votes::standing(db, &user, &among)).await
     }
 
+    async fn find_votes(&self, among: Vec<(UserKey, PostId)>) -> StoreResult<Vec<Revised<Vote>>> {
+        self.file
+            .read(move |db| {
+                among
+                    .iter()
+                    .filter_map(|(user, post)| votes::held(db, user, post).transpose())
+                    .collect()
+            })
+            .await
+    }
+
     async fn purge_posts(&self, author: UserKey, limit: usize) -> StoreResult<Vec<StoredPost>> {
         self.file.write(move |db| posts::purge(db, &author, row_limit(limit))).await
     }

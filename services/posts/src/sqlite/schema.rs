@@ -54,6 +54,10 @@ pub const MIGRATIONS: &[&str] = &[
     ALTER TABLE posts ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE posts ADD COLUMN locked INTEGER NOT NULL DEFAULT 0;
 ",
+    "
+    ALTER TABLE votes ADD COLUMN at INTEGER;
+    ALTER TABLE votes ADD COLUMN voided INTEGER;
+",
 ];
 
 /// The owner and key columns of a list. Its index is named `{owner}_{key}`.

@@ -8,10 +8,8 @@ use rusqlite::{Connection, OptionalExtension, Result, Row};
 use super::posts::{self, revision, text};
 use crate::model::{Cast, score_change, score_of, signed, vote_events};
 
-pub const AFTER: &str =
-    "SELECT user, post, value, revision FROM votes WHERE (user, post) > (?, ?) ORDER BY user, post";
-pub const UNSENT: &str =
-    "SELECT user, post, value, revision FROM votes INDEXED BY unsent_votes WHERE unsent";
+pub const AFTER: &str = "SELECT user, post, value, revision, at, voided FROM votes WHERE (user, post) > (?, ?) ORDER BY user, post";
+pub const UNSENT: &str = "SELECT user, post, value, revision, at, voided FROM votes INDEXED BY unsent_votes WHERE unsent";
 
 pub fn cast(db: &Connection, vote: Vote, revision: Revision) -> Result<Outcome<Cast>> {
     let Some(mut stored) = posts::get(db, &vote.post)?.filter(|stored| !stored.post.deleted) else {
@@ -41,7 +39,7 @@ pub fn insert_absent(db: &Connection, vote: &Vote) -> Result<bool> {
 pub fn purge(db: &Connection, user: &UserKey, limit: i64) -> Result<Vec<StoredPost>> {
     let remove = "
         DELETE FROM votes WHERE user = ?1 AND post IN (SELECT post FROM votes WHERE user = ?1 LIMIT ?2)
-        RETURNING user, post, value, revision";
+        RETURNING user, post, value, revision, at, voided";
     let removed: Vec<_> = db
         .prepare_cached(remove)?
         .query_map((user.as_str(), limit), read_vote)?
@@ -86,15 +84,18 @@ pub fn mark_sent(db: &Connection, Revised { value: vote, revision }: &Revised<Vo
     db.prepare_cached(clear)?.execute(row).map(drop)
 }
 
-fn held(db: &Connection, user: &UserKey, post: &PostId) -> Result<Option<Revised<Vote>>> {
-    db.prepare_cached("SELECT user, post, value, revision FROM votes WHERE user = ? AND post = ?")?
-        .query_row((user.as_str(), post.as_str()), read_vote)
-        .optional()
+pub fn held(db: &Connection, user: &UserKey, post: &PostId) -> Result<Option<Revised<Vote>>> {
+    db.prepare_cached(
+        "SELECT user, post, value, revision, at, voided FROM votes WHERE user = ? AND post = ?",
+    )?
+    .query_row((user.as_str(), post.as_str()), read_vote)
+    .optional()
 }
 
 fn set(db: &Connection, vote: &Vote, revision: Revision, unsent: bool) -> Result<()> {
-    let replace = "REPLACE INTO votes (user, post, value, revision, unsent) VALUES (?, ?, ?, ?, ?)";
-    let row = (vote.user.as_str(), vote.post.as_str(), vote.value, signed(revision), unsent);
+    let replace = "REPLACE INTO votes (user, post, value, at, voided, revision, unsent) VALUES (?, ?, ?, ?, ?, ?, ?)";
+    let Vote { user, post, value, at, voided } = vote;
+    let row = (user.as_str(), post.as_str(), value, at, voided, signed(revision), unsent);
     db.prepare_cached(replace)?.execute(row).map(drop)
 }
 
@@ -114,5 +115,6 @@ fn rescore(db: &Connection, stored: &mut StoredPost, old: i8, new: i8) -> Result
 
 fn read_vote(row: &Row) -> Result<Revised<Vote>> {
     let (user, post) = (UserKey::stored(text(row, 0)?), PostId::stored(text(row, 1)?));
-    Ok(Revised { value: Vote { user, post, value: row.get(2)? }, revision: revision(row, 3)? })
+    let (value, at, voided) = (row.get(2)?, row.get(4)?, row.get(5)?);
+    Ok(Revised { value: Vote { user, post, value, at, voided }, revision: revision(row, 3)? })
 }

@@ -160,8 +160,7 @@ impl Export {
     }
 
     async fn votes(&self, after: Option<Vote>) -> Result<(Vec<Value>, Option<Vote>)> {
-        let after =
-            after.or(Some(Vote { user: self.user.clone(), post: PostId::default(), value: 0 }));
+        let after = after.or(Some(Vote { user: self.user.clone(), ..Vote::default() }));
         let found = self
             .stores
             .posts

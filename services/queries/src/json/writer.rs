@@ -118,13 +118,16 @@ impl<'a, W: Write, const IS_NAME: bool> Serializer for Json<'a, W, IS_NAME> {
         self.serialize_map(None)
     }
 
+    fn serialize_f64(self, value: f64) -> Result<()> {
+        put(self.0, serde_json::Value::from(value).to_string().as_bytes())
+    }
+
     unused! {
         serialize_i16(i16) -> ();
         serialize_i32(i32) -> ();
         serialize_u8(u8) -> ();
         serialize_u16(u16) -> ();
         serialize_f32(f32) -> ();
-        serialize_f64(f64) -> ();
         serialize_char(char) -> ();
         serialize_unit() -> ();
         serialize_unit_struct(Name) -> ();

@@ -14,6 +14,7 @@ mod shown;
 mod suggestions;
 mod tasks;
 mod thread;
+mod trending;
 
 pub use communities::{Communities, Subscriptions};
 pub(crate) use events::{Deliver, Delivery};
@@ -22,10 +23,11 @@ pub use lookups::{
     HasPosts, Intent, Standing,
 };
 pub use notifications::Notifications;
-pub use paging::{MAX_LIMIT, Paging};
+pub use paging::{MAX_LIMIT, Paging, cursor};
 pub use people::{Neighbours, NewUser, SearchUsers, ShowUser};
 pub use posts::{Feed, Posts, ShowPost, ShowWritten};
 pub use search::SearchPosts;
 pub use suggestions::Suggestions;
 pub use tasks::{TOP_USER_FOLLOWERS, TaskComments, TaskFollowers, TaskProfile, TaskTimeline};
 pub use thread::Thread;
+pub use trending::{Trend, Trending, TrendingCommunities, TrendingPosts, TrendingTags};

@@ -32,7 +32,7 @@ impl Paging {
     }
 
     /// The key that was given to [`cursor`].
-    pub(crate) fn after<K: DeserializeOwned>(&self, kind: char) -> Result<Option<K>> {
+    pub fn after<K: DeserializeOwned>(&self, kind: char) -> Result<Option<K>> {
         self.decode(kind, |key| postcard::from_bytes(key).ok())
     }
 
@@ -60,7 +60,7 @@ pub(crate) fn user_cursor(last_key: &str) -> String {
     URL_SAFE_NO_PAD.encode(format_compact!("u{last_key}"))
 }
 
-pub(crate) fn cursor(kind: char, key: &impl Serialize) -> String {
+pub fn cursor(kind: char, key: &impl Serialize) -> String {
     URL_SAFE_NO_PAD.encode(postcard::to_extend(key, vec![kind as u8]).unwrap_or_default())
 }
 

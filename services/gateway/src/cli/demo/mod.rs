@@ -1,6 +1,7 @@
 //! `braid demo`: a small generated network, in storage that nothing else uses.
 
 mod activity;
+mod trends;
 
 use std::path::Path;
 
@@ -48,11 +49,18 @@ impl Demo {
             .await?;
         }
         let logins = logins(&backend.network, &files.join("users.csv")).await?;
+        let people: Vec<_> = logins.iter().map(|(key, _)| key.clone()).collect();
+        let (near, others) = people.split_at(activity::PEOPLE.min(people.len()));
+        let service = Service::connect(backend.clone()).await?;
         if is_new {
-            let service = Service::connect(backend.clone()).await?;
-            activity::add(&service, logins.iter().map(|(key, _)| key.clone()).collect()).await?;
-            std::fs::write(&loaded, "")?;
+            activity::add(&service, near.into()).await?;
         }
+        match trends::add(&service, others, is_new).await {
+            Err(error) if is_new => return Err(error.into()),
+            // The visitor may have removed those posts since.
+            _ => std::fs::write(&loaded, "")?,
+        }
+        drop(service);
         let login = logins.first().map_or("none is left; sign up on the page", |(_, login)| login);
         if self.serving.log == LogLevel::Info {
             self.serving.log = LogLevel::Warn;
@@ -92,7 +100,7 @@ async fn logins(backend: &Target, users: &Path) -> anyhow::Result<Vec<(UserKey, 
         {
             found.push((key, format!("{name} / {password}")));
         }
-        if found.len() == activity::PEOPLE {
+        if found.len() == activity::PEOPLE + trends::PEOPLE {
             break;
         }
     }
