@@ -11,6 +11,10 @@ use super::files::User;
 
 /// The `task` of a request for `/twitter`, whose `body` is the text after the first line.
 pub const TWITTER: u8 = 6;
+/// Of one for `/qrcode`, whose `body` is the text, or null if the request must be refused.
+pub const QRCODE: u8 = 7;
+/// Of one for `/blockchain`, whose `body` is the second line, unpacked unless it is `INVALID`.
+pub const BLOCKCHAIN: u8 = 8;
 
 /// A login costs the server a password hash, so few are tried.
 const LOGINS: usize = 12;
@@ -38,6 +42,15 @@ pub struct Case {
     pub query: Vec<(&'static str, String)>,
     pub body: Value,
     pub cache_hit: Option<bool>,
+}
+
+pub fn path(task: u8) -> String {
+    match task {
+        TWITTER => "/twitter".into(),
+        QRCODE => "/qrcode".into(),
+        BLOCKCHAIN => "/blockchain".into(),
+        _ => format!("/MiniSite/task{task}"),
+    }
 }
 
 /// The ids for tasks 2 to 5: the users, every fourth also in another case, and unknown ones.

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use reqwest::{Client, Response, StatusCode, Url, header, redirect};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::cases::{Case, TWITTER};
+use super::blockchain::unpack;
+use super::cases::{BLOCKCHAIN, Case, QRCODE, path};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 const SHOWN_CHARACTERS: usize = 120;
@@ -48,9 +49,13 @@ impl Grader {
         }))
     }
 
-    /// As [`Self::difference`], for `/twitter`. With no `team`, any first line will do.
+    /// As [`Self::difference`], for a route that answers in text. With no `team`, any first line will do.
     pub async fn text_difference(&self, case: &Case, team: Option<&str>) -> Result<Option<String>> {
         let response = self.ask(case.task, &case.query).await?;
+        if case.body.is_null() {
+            let status = response.status();
+            return Ok((status != 400).then(|| format!("expected status 400, got {status}")));
+        }
         if let Some(difference) = head_difference(case, &response, "text/plain") {
             return Ok(Some(difference));
         }
@@ -58,15 +63,23 @@ impl Grader {
         else {
             return Ok(Some("the body is not whole UTF-8".into()));
         };
-        let first = team.or(got.split('\n').next()).unwrap_or_default();
+        if case.task == QRCODE {
+            return Ok(body_difference("body".into(), Some(&case.body), Some(&got.into())));
+        }
+        let (first, rest) = got.split_once('\n').unwrap_or((&got, ""));
+        if case.task == BLOCKCHAIN {
+            let expected = json!([team.unwrap_or(first), case.body]);
+            let got = json!([first, unpack(rest).unwrap_or(rest.into())]);
+            return Ok(body_difference("lines".into(), Some(&expected), Some(&got)));
+        }
+        let first = team.unwrap_or(first);
         let expected = format!("{first}\n{}", case.body.as_str().unwrap_or_default());
         let [expected, got] = [&expected, &got].map(|text| text.split('\n').collect::<Value>());
         Ok(body_difference("lines".into(), Some(&expected), Some(&got)))
     }
 
     async fn ask(&self, task: u8, query: &[(&str, String)]) -> Result<Response> {
-        let path = if task == TWITTER { "twitter".into() } else { format!("MiniSite/task{task}") };
-        let request = self.client.get(format!("{}/{path}", self.base)).query(query);
+        let request = self.client.get(self.base.clone() + &path(task)).query(query);
         let sent = request.header(header::ACCEPT, "text/plain").send().await;
         sent.map_err(reqwest::Error::without_url).context("the server at --url did not answer")
     }

@@ -1,13 +1,15 @@
-//! `braid check`: grades a running server against answers worked out from the three files, or
-//! from a tweet archive.
+//! `braid check`: grades a running server against answers worked out from the three files or
+//! from a tweet archive, or against cases that it makes itself.
 //!
 //! The files are streamed several times. Choosing the extreme users takes three counters per
 //! user; after that only what the chosen users' answers hold is kept.
 
 mod answers;
+mod blockchain;
 mod cases;
 mod files;
 mod grade;
+mod qrcode;
 mod sample;
 #[cfg(test)]
 mod tests;
@@ -32,17 +34,28 @@ pub struct CheckArgs {
     #[arg(long)]
     pub url: Url,
     /// Folder with the users.csv, links.csv and posts.json that the server was loaded from
-    #[arg(long, value_name = "DIR", required_unless_present = "tweets")]
+    #[arg(long, value_name = "DIR")]
     pub data: Option<PathBuf>,
     #[command(flatten)]
     pub archive: twitter::Archive,
+    /// Grade /qrcode. With nothing named to grade, it and /blockchain are
+    #[arg(long)]
+    pub qrcode: bool,
+    /// Grade /blockchain
+    #[arg(long)]
+    pub blockchain: bool,
+    #[command(flatten)]
+    pub miner: blockchain::Miner,
+    /// The first line to expect of /twitter and /blockchain [default: any]
+    #[arg(long, value_name = "TEXT")]
+    pub team: Option<String>,
     /// Grade only this task
     #[arg(long, value_name = "N", requires = "data", value_parser = clap::value_parser!(u8).range(1..=5))]
     pub task: Option<u8>,
-    /// How many ordinary users to try, besides the extreme ones
+    /// How many ordinary users, texts or chains to try, besides the extreme ones
     #[arg(long, value_name = "N", default_value_t = 100)]
     pub sample: usize,
-    /// Repeat an earlier run's choice of users [default: a new choice]
+    /// Repeat an earlier run's choice of cases [default: a new choice]
     #[arg(long, value_name = "S")]
     pub seed: Option<u64>,
     /// Also write the expected answers of all but task 1 to this file, as JSON
@@ -66,7 +79,7 @@ pub async fn check(args: &CheckArgs) -> Result<()> {
         let mut differences = Vec::new();
         for case in cases {
             let difference = match case.task {
-                TWITTER => grader.text_difference(case, args.archive.team.as_deref()).await?,
+                TWITTER.. => grader.text_difference(case, args.team.as_deref()).await?,
                 _ => grader.difference(case).await?,
             };
             if let Some(difference) = difference {
@@ -74,7 +87,7 @@ pub async fn check(args: &CheckArgs) -> Result<()> {
             }
         }
         let (task, asked, right) = (cases[0].task, cases.len(), cases.len() - differences.len());
-        let name = if task == TWITTER { "/twitter".into() } else { format!("Task {task}") };
+        let name = if task >= TWITTER { cases::path(task) } else { format!("Task {task}") };
         println!("{name}: {}% ({right} of {asked})", right * 100 / asked);
         if let Some(first) = differences.first() {
             println!("  First difference, for {first}");
@@ -94,6 +107,13 @@ fn prepare(args: &CheckArgs, seed: u64) -> Result<Vec<Case>> {
     }
     if !args.archive.tweets.is_empty() {
         all.extend(twitter::cases(&args.archive, args.sample, dice)?);
+    }
+    let is_bare = all.is_empty() && !args.qrcode && !args.blockchain;
+    if args.qrcode || is_bare {
+        all.extend(qrcode::cases(args.sample, dice));
+    }
+    if args.blockchain || is_bare {
+        all.extend(blockchain::cases(args.miner, args.sample, dice));
     }
     if let Some(path) = &args.save_answers {
         let without_passwords: Vec<_> = all.iter().filter(|case| case.task != 1).collect();

@@ -178,6 +178,10 @@ async fn grade_task_5(url: Url) -> Result<()> {
     let (_folder, files) = data("abe,Secret,a.png\n", "", &[]);
     let data = files.folder;
     check(&CheckArgs {
+        qrcode: false,
+        blockchain: false,
+        miner: Default::default(),
+        team: None,
         url,
         data: Some(data),
         archive: Default::default(),

@@ -30,9 +30,6 @@ pub struct Archive {
     /// The languages that they were loaded with
     #[arg(long, value_name = "CODES", num_args = 1.., value_delimiter = ',', default_value = "ar,en,fr,in,pt,es,tr,ja")]
     pub languages: Vec<String>,
-    /// The first line to expect of /twitter [default: any]
-    #[arg(long, value_name = "TEXT", requires = "tweets")]
-    pub team: Option<String>,
 }
 
 /// Three requests for each chosen user, and some that are wrong.
