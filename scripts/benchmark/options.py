@@ -29,6 +29,8 @@ PHASES = {
     "limits": "writes and reads with the rate limits on and off, and a user during a flood",
     "breadth": "every route, for an ordinary and an extreme user",
     "embedded": "import, tasks 4 and 5 and every route, on SQLite",
+    "qrcode": "/qrcode, encoding and decoding mixed",
+    "blockchain": "/blockchain, chains of 2 to 10 blocks with the target 007",
     "growth": "first imports of a tenth of --users and of --users (not by default)",
     "baseline": "import, reads and each write, beside --baseline (only with that flag)",
     "scale": "import, the replica's build and every read, at the --scale sizes (not by default)",

@@ -21,6 +21,7 @@ from pathlib import Path
 from . import (
     baseline,
     breadth,
+    harness,
     limits,
     reads,
     report,
@@ -96,11 +97,13 @@ class Run:
         settings = dict(options.set)
         machine = {"users": options.users, "cores": len(os.sched_getaffinity(0))}
         self.results.put("setup", machine | {"seconds": options.seconds, "settings": settings})
-        if self.phases - OWN_STACK - {"embedded", "tweets"}:
+        if self.phases - OWN_STACK - {"embedded", "tweets", *harness.READERS}:
             self.real()
         with paused(options.compare_pid):
             if "embedded" in self.phases:
                 self.embedded()
+            if self.phases & set(harness.READERS):
+                harness.measure(options, self.results)
             if "growth" in self.phases:
                 self.growth()
             if "baseline" in self.phases:

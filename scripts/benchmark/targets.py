@@ -191,6 +191,8 @@ TARGETS = [
         Target(f"Pipeline, {work}: peak MiB", f"etl.{work}:peak_mib", at_most=2048)
         for work in ("tweets", "tweets-tenth", "tweets-dense", "tweets-spilling", "load")
     ),
+    to_wire("/qrcode", "qrcode", 0.9),
+    to_wire("/blockchain", "blockchain", 0.25),
     to_wire("/twitter", "twitter", 0.5),
     Target(
         "/twitter with the cache off, to MySQL's look-ups",

@@ -28,7 +28,7 @@ const TABLE: [(&str, &str); 6] = [
         ANYONE,
         "GET /MiniSite/task1; GET /MiniSite/task2; GET /MiniSite/task3; GET /MiniSite/task4;
         GET /MiniSite/task5; GET /twitter; GET /v1/twitter/users/{id}/recommendations;
-        GET /healthz; GET /readyz; GET /metrics; GET /v1/site;
+        GET /qrcode; GET /blockchain; GET /healthz; GET /readyz; GET /metrics; GET /v1/site;
         POST /v1/accounts; POST /v1/sessions; POST /v1/password-resets",
     ),
     (

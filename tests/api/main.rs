@@ -39,6 +39,7 @@ mod feeds;
 mod fixture;
 mod flags;
 mod graph;
+mod harness;
 mod http;
 mod keys;
 mod limits;

@@ -63,6 +63,9 @@ pub async fn serve(
         (None, None) => None,
         _ => bail!("BRAID_TLS_CERT and BRAID_TLS_KEY go together: set both or neither"),
     };
+    if !routes::miner(&settings).can_sign() {
+        bail!("BRAID_MINER_EXPONENT is not the private exponent of BRAID_MINER_ACCOUNT");
+    }
     let listener = listen(settings.listen).with_context(|| {
         format!("cannot listen on {}; choose another with --listen", settings.listen)
     })?;

@@ -93,12 +93,32 @@ pub struct ServeSettings {
         value_delimiter = ','
     )]
     pub rate_limits: Vec<LimitSetting>,
-    /// off removes the five task routes
+    /// off removes the five task routes, /qrcode and /blockchain
     #[arg(long, env = "BRAID_TASK_ROUTES", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub task_routes: bool,
-    /// The first line of every answer of /twitter, such as name,id
+    /// The first line of every answer of /twitter and /blockchain, such as name,id
     #[arg(long, env = "BRAID_TEAM", value_name = "TEXT", default_value = "braid", value_parser = one_line)]
     pub team: String,
+    /// The account that /blockchain mines for
+    #[arg(
+        long,
+        env = "BRAID_MINER_ACCOUNT",
+        value_name = "N",
+        default_value_t = 1_097_844_002_039
+    )]
+    pub miner_account: u64,
+    /// That account's private exponent
+    #[arg(
+        long,
+        env = "BRAID_MINER_EXPONENT",
+        hide_env_values = true,
+        value_name = "N",
+        default_value_t = 343_710_770_439
+    )]
+    pub miner_exponent: u64,
+    /// How many values of pow /blockchain tries before it gives up
+    #[arg(long, env = "BRAID_MINING_TRIES", value_name = "N", default_value_t = 10_000_000, value_parser = clap::value_parser!(u32).range(1..))]
+    pub mining_tries: u32,
     /// off leaves imported passwords unwrapped until their first login
     #[arg(long, env = "BRAID_PASSWORD_SWEEP", value_name = "on|off", default_value = "on", action = Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     pub password_sweep: bool,

@@ -2,6 +2,7 @@
 
 mod admin;
 mod demo;
+mod qr;
 
 use std::ffi::OsString;
 
@@ -64,9 +65,10 @@ enum Command {
     /// Write a seeded tweet archive, for braid-etl
     #[command(after_help = "Example:\n  braid generate-tweets --lines 100000 --out archive")]
     GenerateTweets(GenerateTweetsArgs),
-    /// Grade a running server against answers worked out from the files
+    /// Grade a running server against answers worked out from the files, or cases of its own
     #[command(after_help = "Examples:
   braid check --url http://127.0.0.1:8080 --data data
+  braid check --url http://127.0.0.1:8080 --qrcode --blockchain
   braid check --url http://127.0.0.1:8080 --tweets archive/tweets --popular-hashtags archive/popular-hashtags.txt")]
     Check(CheckArgs),
     /// Run the stream engine's windows over a file of events
@@ -80,6 +82,9 @@ enum Command {
         after_help = "Examples:\n  braid admin grant mara_k admin\n  braid admin key my-app\n  braid admin remove-post t1_k3f9\n  braid admin verify"
     )]
     Admin(admin::Admin),
+    /// Encode or decode a text in the QR format of /qrcode
+    #[command(subcommand, after_help = "Example:\n  braid qr encode --draw 'CC Team'")]
+    Qr(qr::Qr),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  braid completions bash > ~/.local/share/bash-completion/completions/braid"
@@ -132,6 +137,7 @@ pub async fn run(arguments: Vec<OsString>) -> anyhow::Result<()> {
         Command::Check(args) => braid_submitter::check(&args).await,
         Command::Windows(args) => braid_dataflow::windows::run(args),
         Command::Admin(admin) => admin.run().await,
+        Command::Qr(qr) => qr.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "braid", &mut script);

@@ -134,14 +134,7 @@ impl<C> Call<C> {
 
     /// The first parameter of a name, or nothing, as exact bytes: a password must not be mended into UTF-8.
     pub fn parameter(&self, name: &str) -> Cow<'_, [u8]> {
-        let mut pairs = self.request.query_string().split('&');
-        match pairs.find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).unwrap_or_default()
-        {
-            value if value.contains('+') => {
-                percent_decode(value.replace('+', " ").as_bytes()).collect()
-            }
-            value => percent_decode(value.as_bytes()).into(),
-        }
+        parameter(&self.request, name).unwrap_or_default()
     }
 
     /// As [`Self::parameter`], but as text.
@@ -188,6 +181,18 @@ impl<C> Call<C> {
             lines.flat_map(|line| line.as_bytes().split(|&byte| byte == b',')).collect();
         client(peer, &hops, &self.worker.shared.settings.trusted_proxies)
     }
+}
+
+/// The first parameter of a name, as exact bytes.
+pub fn parameter<'a>(request: &'a HttpRequest, name: &str) -> Option<Cow<'a, [u8]>> {
+    let mut pairs = request.query_string().split('&');
+    Some(match pairs.find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))? {
+        value if value.contains('+') => {
+            percent_decode(value.replace('+', " ").as_bytes()).collect()
+        }
+        value if value.contains('%') => percent_decode(value.as_bytes()).into(),
+        value => value.as_bytes().into(),
+    })
 }
 
 /// Walks back from the peer through `X-Forwarded-For`, for as long as each address is a trusted proxy.

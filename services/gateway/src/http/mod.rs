@@ -13,7 +13,7 @@ use actix_web::HttpResponse;
 use braid_queries::{Live, View};
 use braid_replica::{CatchUp, Stage};
 use braid_settings::ServeSettings;
-pub use call::Call;
+pub use call::{Call, parameter};
 pub use callers::{Admin, Anyone, Caller, InPerson, KeyOrAnyone, Moderator, bearer};
 pub use observe::{Head, observe};
 pub use problem::{Problem, ProblemBody};

@@ -5,6 +5,7 @@ mod accounts;
 mod communities;
 mod feeds;
 mod flags;
+mod harness;
 mod moderation;
 mod notifications;
 mod openapi;
@@ -35,6 +36,7 @@ use utoipa::openapi::{OpenApi, PathItem, path::Operation};
 use utoipa_actix_web::AppExt;
 
 use crate::http::Problem;
+pub use harness::miner;
 
 /// By the name of its handler, each route's path.
 static PATHS: LazyLock<foldhash::HashMap<&str, &str>> = LazyLock::new(|| {
@@ -79,6 +81,7 @@ pub fn pattern(request: &HttpRequest) -> Option<&'static str> {
 /// The router tries routes in turn, so the busiest come first.
 fn add_api<T: Endpoint>(app: App<T>, with_tasks: bool) -> (App<T>, OpenApi) {
     let areas = [
+        harness::add,
         tasks::add,
         feeds::add,
         posts::add,
@@ -96,7 +99,7 @@ fn add_api<T: Endpoint>(app: App<T>, with_tasks: bool) -> (App<T>, OpenApi) {
         webhooks::add,
         operations::add,
     ];
-    let areas = areas.into_iter().skip(usize::from(!with_tasks));
+    let areas = areas.into_iter().skip(if with_tasks { 0 } else { 2 });
     areas.fold(app.into_utoipa_app(), |app, add| app.configure(add)).split_for_parts()
 }
 
