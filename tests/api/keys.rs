@@ -20,7 +20,7 @@ async fn a_key_makes_accounts_and_acts_for_them_until_it_is_revoked(site: Site) 
 
     let key = closed.with_token(token);
     open.post("/v1/accounts", json!({"name": "Zoë"})).await.refused(422, "invalid");
-    ada.post("/v1/accounts", json!({"name": "Zoë"})).await.refused(422, "invalid");
+    ada.post("/v1/accounts", json!({"name": "Zoë"})).await.refused(401, "signed_out");
     for name in ["Zoë", "kim", "leaver"] {
         key.post("/v1/accounts", json!({"name": name})).await.expect(201);
     }
@@ -43,7 +43,7 @@ async fn a_key_makes_accounts_and_acts_for_them_until_it_is_revoked(site: Site) 
     assert_eq!((of_kim.next().await, &*of_zoe.next().await.unwrap().kind), (None, "notification"));
     ada.delete(&format!("/v1/admin/keys/{id}")).await.expect(204);
     zoe.get("/v1/me").await.refused(401, "signed_out");
-    key.post("/v1/accounts", json!({"name": "late"})).await.refused(403, "sign_up_closed");
+    key.post("/v1/accounts", json!({"name": "late"})).await.refused(401, "signed_out");
     ada.say("Again @Zoë", None).await;
     assert_eq!(of_zoe.next().await, None);
     assert!(ada.all("/v1/admin/keys").await.is_empty());

@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use crate::http::{Anyone, Call, Head, InPerson, KeyOrAnyone, Problem, Reply, limits};
+use crate::http::{Anyone, Call, Head, InPerson, KeyOrAnyone, Problem, Reply, bearer, limits};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -110,6 +110,9 @@ async fn register(call: Call<KeyOrAnyone>) -> Reply {
     let new = braid_commands::NewAccount { name, password, avatar_url, invite };
     let profile = if call.caller.0.is_some() {
         call.commands().sign_up_by_key(new).await?
+    } else if new.password.is_none() && bearer(&call.request).is_some() {
+        // It was meant as a key, which may have been revoked.
+        return Err(braid_commands::Error::SignedOut.into());
     } else {
         let (profile, quota) = call.commands().sign_up(new, call.client()).await?;
         limits::note(&call.request, quota);
