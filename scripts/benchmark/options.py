@@ -25,6 +25,7 @@ PHASES = {
     "cache-off": "task 4 with BRAID_CACHE=off",
     "votes": "task 4 during 100 votes a second, and with none",
     "live": "timelines, users' posts and new posts at once",
+    "live-streams": "that with BRAID_STREAMS on and off",
     "fanout": "a post by the most followed account and by one that nobody follows",
     "limits": "writes and reads with the rate limits on and off, and a user during a flood",
     "breadth": "every route, for an ordinary and an extreme user",

@@ -131,6 +131,8 @@ class Run:
                 if "cache-off" in self.phases:
                     with braid.serve(BRAID_CACHE="off") as server:
                         self.record("braid.cache-off", self.uncached, braid, server)
+                if "live-streams" in self.phases:
+                    self.record("braid.live-streams", writes.live_by_streams, braid)
                 if "restart" in self.phases:
                     self.restarts(braid)
                 with self.checked_afterwards("braid", braid) as server:

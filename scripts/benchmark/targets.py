@@ -85,6 +85,12 @@ TARGETS = [
     to_wire("Task 3", "task3", 0.5),
     to_wire("Timeline", "timeline", 0.5),
     Target("Live mix, to the other server's task 4", "braid.live:rate", OTHER, at_least=80),
+    Target(
+        "Live mix, with the streams to without",
+        "braid.live-streams:on_rate",
+        "braid.live-streams:off_rate",
+        at_least=0.9,
+    ),
     Target("Live mix, stale reads", "braid.live:stale_reads", at_most=0),
     Target(
         "A post's latency, most followed to unfollowed",

@@ -21,6 +21,19 @@ def live(braid: Deployment, server: Server) -> Figure:
     return figure | {"judged_reads": 2 * figure["checked"], "stale_reads": 0}
 
 
+def live_by_streams(braid: Deployment) -> Figure:
+    """The live mix on a new process each time, in an order that cancels a steady drift."""
+    runs: list[tuple[str, float]] = []
+    for setting in ("off", "on", "on", "off"):
+        with braid.serve(BRAID_STREAMS=setting) as server:
+            runs.append((setting, live(braid, server)["rate"]))
+    means = {
+        f"{side}_rate": statistics.fmean(rate for setting, rate in runs if setting == side)
+        for side in ("off", "on")
+    }
+    return means | {"rates": runs}
+
+
 @contextmanager
 def live_mix(braid: Deployment, server: Server) -> Iterator[Load]:
     """The load, warmed. A stale read voids whatever it measured."""
