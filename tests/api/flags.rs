@@ -1,6 +1,6 @@
 //! Fraud flags: the rules live and in batch, and what moderators do with them.
 
-use braid_tests::{Api, BackEnd, PASSWORD, Receiver, Site};
+use braid_tests::{Api, BackEnd, PASSWORD, Receiver, Site, within_one_period};
 use serde_json::{Value, json};
 
 use crate::{
@@ -9,7 +9,11 @@ use crate::{
     webhooks::{add, reaching_loopback, verified},
 };
 
-on_both_back_ends!(a_scan_finds_the_flags_that_were_raised_live, votes_can_be_voided_and_put_back);
+on_both_back_ends!(
+    a_scan_finds_the_flags_that_were_raised_live,
+    votes_can_be_voided_and_put_back,
+    a_vote_stays_void_while_any_voided_flag_covers_it
+);
 
 const FLAGS: &str = "/v1/admin/flags";
 
@@ -71,6 +75,7 @@ async fn a_scan_finds_the_flags_that_were_raised_live(site: Site) {
     let (server, other) = (site.serve().await, site.serve().await);
     let (boss, users) =
         (staff(&site, &server, "Boss", "admin").await, log_in_all(&server, &names[..6]).await);
+    within_one_period().await;
     vote_together(&users, &posts[..6]).await;
     for name in &names[1..] {
         users[0].set(&format!("/v1/me/following/{name}")).await.expect(204);
@@ -116,6 +121,11 @@ async fn a_scan_finds_the_flags_that_were_raised_live(site: Site) {
     );
     assert_eq!(flags(&boss).await, live);
     assert!(copy.fail(&["admin", "scan", "--since", "soon"]).contains("RFC 3339"));
+
+    // Without its first post the run would have another id.
+    copy.run(&["admin", "delete-post", live[2]["evidence"]["posts"][0].as_str().unwrap()]);
+    assert!(copy.run(&["admin", "scan", "--since", "1d"]).contains("Flags: 4, of which new: 0."));
+    assert_eq!(flags(&boss).await, live);
 }
 
 /// Empty embedded storage, into which the site's export can be restored.
@@ -133,6 +143,7 @@ async fn votes_can_be_voided_and_put_back(site: Site) {
         (staff(&site, &server, "Boss", "admin").await, log_in_all(&server, &names).await);
     let (ring, moderator) = (&users[..6], &users[6]);
     site.run(&["admin", "grant", &names[6], "moderator"]);
+    within_one_period().await;
     vote_together(ring, &posts[..6]).await;
     let flag = flags_become(moderator, json!([["vote_ring", 6, 6, 36]])).await.remove(0);
     let [dismissal, void] =
@@ -190,4 +201,30 @@ async fn votes_can_be_voided_and_put_back(site: Site) {
     assert_eq!(ups(&server, 0).await, 16);
     boss.say("Restored", None).await;
     assert_eq!(verified(&receiver, &webhook, 1).await[0]["data"]["content"], "Restored");
+}
+
+async fn a_vote_stays_void_while_any_voided_flag_covers_it(site: Site) {
+    let (posts, server, mut ring) = (import(&site, &[]), site.serve().await, Vec::new());
+    let boss = staff(&site, &server, "Boss", "admin").await;
+    for name in numbered("fresh", 10) {
+        ring.push(server.sign_up(&name).await);
+    }
+    within_one_period().await;
+    vote_together(&ring, &posts[..5]).await;
+    let mut expected = vec![json!(["new_account_burst", 10, 1, 10]); 5];
+    expected.push(json!(["vote_ring", 10, 5, 50]));
+    let found = flags_become(&boss, expected.into()).await;
+    let [burst, ring] =
+        [0, 5].map(|at| format!("{FLAGS}/{}/void", found[at]["id"].as_str().unwrap()));
+    let ups = async |flag: usize| {
+        server.read(&format!("/v1/posts/{}", found[flag]["subject"].as_str().unwrap())).await["ups"]
+            .take()
+    };
+    for void in [&burst, &ring] {
+        boss.set(void).await.expect(204);
+    }
+    boss.delete(&ring).await.expect(204);
+    assert_eq!([ups(0).await, ups(1).await], [10, 20]);
+    boss.delete(&burst).await.expect(204);
+    assert_eq!(ups(0).await, 20);
 }

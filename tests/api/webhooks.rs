@@ -1,5 +1,6 @@
 //! Webhooks and their dead letters. Every endpoint is a receiver that the test starts on loopback.
 
+use braid_streams::{Progress, SqliteStreams, StreamStore, Webhook};
 use braid_tests::{Api, BackEnd, PASSWORD, Receiver, Site};
 use serde_json::{Value, json};
 
@@ -175,4 +176,33 @@ async fn loopback_is_refused_by_default_when_it_is_added_and_at_each_try() {
         assert!(reason.contains("BRAID_WEBHOOK_NETWORKS"), "{reason}");
     }
     assert!(receiver.requests().is_empty());
+}
+
+#[tokio::test]
+async fn a_gap_is_reported_and_text_that_is_taken_back_during_retries_is_not_sent() {
+    let site = reaching_loopback(&Site::new(BackEnd::Embedded));
+    let (server, receiver) = (site.serve().await, Receiver::start(500).await);
+    let (boss, ann) = (staff(&site, &server, "Boss", "admin").await, server.sign_up("ann").await);
+    let webhook = Webhook {
+        id: "w".into(),
+        created_at: 0,
+        url: receiver.url.clone(),
+        kinds: vec!["post".into()],
+    };
+    let lost = Progress::starting_at(braid_journal::Position { number: 1 << 40, id: 1 });
+    let store = SqliteStreams::new(site.env["BRAID_DATA_DIR"].as_ref(), site.namespace());
+    store.add_webhook(webhook, Some(lost)).await.unwrap();
+    eventually("it has a letter", async || !boss.all(LETTERS).await.is_empty()).await;
+    assert_eq!(boss.all(LETTERS).await[0]["message"]["type"], "gap");
+
+    ann.say("Regretted", None).await;
+    let last_has_it = || receiver.requests().last().map(|it| it.body.contains("Regretted"));
+    eventually("it is tried", async || last_has_it() == Some(true)).await;
+    boss.set("/v1/admin/suspensions/ann").await.expect(204);
+    eventually("it is tried again", async || last_has_it() == Some(false)).await;
+    receiver.answer(204);
+    eventually("it is taken", async || !receiver.messages().is_empty()).await;
+    let message = receiver.messages().remove(0);
+    assert!(receiver.requests()[0].body.contains(message["id"].as_str().unwrap()));
+    assert_eq!(json!([message["type"], message["data"]["removed"]]), json!(["post.created", true]));
 }

@@ -1,6 +1,6 @@
 //! Flags, trends and webhooks outlive `kill -9`, with none lost or doubled.
 
-use braid_tests::{Api, Receiver};
+use braid_tests::{Api, Receiver, within_one_period};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -31,6 +31,7 @@ fn a_kill_loses_and_doubles_no_result() {
         };
 
         let first = serve(&site).await;
+        within_one_period().await;
         spam(POSTS - 4).await;
         for name in ["ann", "bob", "cyd"] {
             let body = json!({"content": format!("#news from {name}")});

@@ -2,6 +2,7 @@
 
 mod api;
 mod events;
+mod period;
 mod process;
 mod receiver;
 mod servers;
@@ -9,7 +10,9 @@ mod site;
 
 pub use api::{Api, PASSWORD, Reply};
 pub use events::{Event, Events};
+pub use period::within_one_period;
 pub use process::Server;
 pub use receiver::{Received, Receiver};
 pub use servers::{namespace, server, setting};
+
 pub use site::{BackEnd, Site};

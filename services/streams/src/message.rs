@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use braid_dataflow::SECOND;
-use braid_domain::{Event, PostId, Profile, Revised, StoredPost, UserKey};
+use braid_domain::{Event, PostId, Profile, Revised, State, StoredPost, UserKey};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -64,7 +64,7 @@ impl Streams {
         Ok(entries.iter().map(message).collect())
     }
 
-    /// A dead letter's message, with its account or post as that is now.
+    /// A message with its account or post as that is now.
     pub(crate) async fn with_text(&self, message: Message) -> Tried<Message> {
         let field = |name| message.data[name].as_str().unwrap_or_default();
         let event = if message.r#type.starts_with("post.") {
@@ -105,11 +105,14 @@ fn data(event: &Event, profiles: &Profiles) -> Value {
     match event {
         Event::Account(Revised { value: it, revision }) => json!({
             "name": it.name, "display_name": it.display_name, "bio": it.bio,
-            "avatar_url": it.avatar_url, "deleted": it.state == braid_domain::State::Deleted,
+            "avatar_url": it.avatar_url, "deleted": it.state == State::Deleted,
             "suspended": it.suspended_until.is_some(), "revision": revision,
         }),
         Event::Post(StoredPost { post, revision, .. }) => {
-            let shown = Some(post).filter(|post| !post.deleted && !post.removed);
+            let author = post.author.as_ref().and_then(|author| profiles.0.get(author));
+            let deleted = post.deleted || author.is_some_and(|it| it.state == State::Deleted);
+            let removed = post.removed || author.is_some_and(|it| it.suspended_until.is_some());
+            let shown = Some(post).filter(|_| !deleted && !removed);
             json!({
                 "id": post.id, "parent_id": post.parent,
                 "author": shown.and_then(|it| it.author.as_ref()).map(name),
@@ -117,7 +120,7 @@ fn data(event: &Event, profiles: &Profiles) -> Value {
                 "content": shown.map_or("", |it| &it.content),
                 "title": shown.map(|it| &it.title), "url": shown.map(|it| &it.url),
                 "created_at": time(post.created_at * SECOND),
-                "deleted": post.deleted, "removed": post.removed, "revision": revision,
+                "deleted": deleted, "removed": removed, "revision": revision,
             })
         }
         Event::Vote(Revised { value: vote, revision }) => json!({

@@ -3,7 +3,10 @@
 //! The journal is the queue, so a write does nothing for webhooks, and an endpoint holds up nobody else.
 //! The place in it is stored after each message, so a crash repeats at most that one.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use braid_domain::{now, now_micros};
@@ -24,6 +27,8 @@ const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
 /// The tries that even an overdue message gets, by how many were given up just before it. Beyond
 /// these, the rest of the batch gets none, or an endpoint that hangs would fall behind without end.
 const LEAST_TRIES: [u32; 3] = [3, 1, 1];
+/// A message that has waited longer gets its text again, in case that was taken back.
+const FRESH_FOR: Duration = Duration::from_secs(5);
 const RETRIES_AT_ONCE: usize = 100;
 
 pub struct Delivery {
@@ -72,7 +77,7 @@ impl Delivery {
             |it: &&Entry| it.number > self.progress.done && it.kind().is_some_and(is_wanted);
         let entries = entries.iter().filter(is_due).collect_vec();
         let messages = self.streams.messages(&entries, self.progress.salt).await?;
-        let mut letters = Vec::new();
+        let (mut letters, read) = (Vec::new(), Instant::now());
         self.given_up = self.given_up.min(1);
         for (entry, message) in entries.into_iter().zip(messages) {
             let until = entry.time + self.retry_for.as_secs().cast_signed();
@@ -81,6 +86,8 @@ impl Delivery {
                 letters.push(DeadLetter::new(Some(&self.webhook), message, reason, 0));
                 continue;
             }
+            let is_stale = read.elapsed() > FRESH_FOR;
+            let message = if is_stale { self.streams.with_text(message).await? } else { message };
             letters.extend(self.deliver(message, until).await?);
             self.advance(entry.number, std::mem::take(&mut letters)).await?;
         }
@@ -89,7 +96,7 @@ impl Delivery {
     }
 
     /// Tries until the time `until`, and gives a dead letter if that was in vain.
-    async fn deliver(&mut self, message: Message, until: i64) -> Tried<Option<DeadLetter>> {
+    async fn deliver(&mut self, mut message: Message, until: i64) -> Tried<Option<DeadLetter>> {
         let least = LEAST_TRIES.get(self.given_up).copied().unwrap_or(1);
         let (mut tries, mut pauses) = (1, PAUSES.build());
         while let Err(reason) = self.send(&message).await {
@@ -99,7 +106,7 @@ impl Delivery {
             }
             self.save().await?;
             sleep(pauses.next().unwrap_or_default()).await;
-            tries += 1;
+            (message, tries) = (self.streams.with_text(message).await?, tries + 1);
         }
         self.given_up = 0;
         Ok(None)
