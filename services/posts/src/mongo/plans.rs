@@ -30,6 +30,7 @@ async fn finding_marks_reads_only_what_is_marked() {
             user: UserKey::stored("ann"),
             post: PostId::stored(format!("p{n}")),
             value: 1,
+            ..Vote::default()
         };
         store.insert_absent_votes((1..100).map(vote).collect()).await?;
         store.vote(vote(0), 0).await?;
