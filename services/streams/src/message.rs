@@ -112,7 +112,7 @@ fn data(event: &Event, profiles: &Profiles) -> Value {
             let author = post.author.as_ref().and_then(|author| profiles.0.get(author));
             let deleted = post.deleted || author.is_some_and(|it| it.state == State::Deleted);
             let removed = post.removed || author.is_some_and(|it| it.suspended_until.is_some());
-            let shown = Some(post).filter(|_| !deleted && !removed);
+            let shown = (!deleted && !removed).then_some(post);
             json!({
                 "id": post.id, "parent_id": post.parent,
                 "author": shown.and_then(|it| it.author.as_ref()).map(name),
