@@ -67,6 +67,12 @@ impl<A> OpenWindows<A> {
         }
     }
 
+    pub fn prefetch(&self) {
+        if let Self::List(list) = self {
+            std::hint::black_box(list.iter().fold(0, |all, open| all ^ open.span.end));
+        }
+    }
+
     pub fn first(&mut self) -> Option<&mut OpenWindow<A>> {
         self.after(Time::MIN)
     }

@@ -6,7 +6,7 @@ use timely::dataflow::operators::vec::Map;
 
 use super::combine::{Share, combine};
 use super::in_order::InOrder;
-use super::state::State;
+use super::state::{PREFETCH, State};
 use super::{Aggregate, Batch, Event, Key, Pane, Stream, Windowing};
 
 /// The operator lets its results go downstream after about this many, so that they do not pile up
@@ -58,6 +58,9 @@ fn work<K: Key, A: Aggregate, R>(
         let watermark = share.partials.front().map_or(share.watermark, |next| next.event.watermark);
         if state.run_timer(watermark, &mut emit) {
             continue;
+        }
+        if share.partials.len().is_multiple_of(PREFETCH) {
+            state.prefetch(share.partials.iter().map(|partial| &partial.event.key));
         }
         let Some(partial) = share.partials.pop_front() else {
             if let Some(clock) = share.clock {

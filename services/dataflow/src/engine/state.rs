@@ -12,6 +12,8 @@ use super::combine::Partial;
 use super::open::{OpenWindow, OpenWindows};
 use super::{Aggregate, Event, Key, Pane, Span, Time, Timing, Window, Windowing};
 
+pub(super) const PREFETCH: usize = 64;
+
 pub(super) struct State<K, A> {
     windowing: Windowing,
     keys: HashMap<K, Keyed<A>>,
@@ -101,12 +103,25 @@ impl<K: Key, A: Aggregate> State<K, A> {
         None
     }
 
+    /// Reads the windows of keys that are about to be used. These reads do not wait for each other, so
+    /// their cache misses overlap, where adding events one by one would wait for each in turn.
+    pub fn prefetch<'a>(&self, keys: impl Iterator<Item = &'a K>) {
+        let mut found = [None; PREFETCH];
+        for (key, found) in keys.zip(&mut found) {
+            *found = self.keys.get(key);
+        }
+        found.into_iter().flatten().for_each(|keyed| keyed.windows.prefetch());
+    }
+
     /// Runs the earliest timer, if the watermark has reached it, and says whether it did.
     pub fn run_timer(&mut self, watermark: Time, emit: &mut impl FnMut(Pane<K, A>)) -> bool {
         let Windowing { lateness, discard, .. } = self.windowing;
-        let Some(mut due) = self.timers.first_entry().filter(|due| *due.key() <= watermark) else {
-            return false;
-        };
+        let due = self.timers.first_key_value().filter(|(time, _)| **time <= watermark);
+        let Some((_, keys)) = due else { return false };
+        if keys.len().is_multiple_of(PREFETCH) {
+            self.prefetch(keys.iter().rev());
+        }
+        let Some(mut due) = self.timers.first_entry() else { return false };
         let (now, Some(key)) = (*due.key(), due.get_mut().pop()) else {
             due.remove();
             return true;
