@@ -6,7 +6,7 @@ neo4j_home=$stack_dir/neo4j
 neo4j_install() {
   local recipe
   recipe=$(cat "$scripts"/neo4j/{pom.xml,jvm.args,Neo4jLauncher.java})
-  install_once neo4j "$neo4j_version $recipe" neo4j_build
+  install_once neo4j "$neo4j_version $recipe" java_build "$scripts/neo4j" "-Dneo4j.version=$neo4j_version"
 }
 
 neo4j_url() {
@@ -24,17 +24,6 @@ neo4j_start() {
 # The port opens before the password is set, so only the launcher knows.
 neo4j_ready() {
   grep -qx READY "$neo4j_home/log"
-}
-
-neo4j_build() {
-  local prefix=$1
-  hash javac mvn || die "Neo4j needs JDK 25 and Maven 3.10 on PATH"
-  mkdir -p "$prefix" &&
-    cp "$scripts"/neo4j/{pom.xml,jvm.args} "$prefix" &&
-    mvn --quiet --batch-mode --file "$prefix/pom.xml" "-Dneo4j.version=$neo4j_version" \
-      dependency:copy-dependencies &&
-    javac --release 25 -proc:none -Xlint:all,-path,-classfile -Werror \
-      -cp "$prefix/target/lib/*" -d "$prefix" "$scripts/neo4j/Neo4jLauncher.java"
 }
 
 neo4j_configure() {

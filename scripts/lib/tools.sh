@@ -49,6 +49,26 @@ conda_create() {
     "$conda" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@"
 }
 
+# java_build PREFIX FOLDER [MAVEN_ARG...]: fetches the jars of the folder's pom.xml, and compiles its
+# sources. The class path is then PREFIX:PREFIX/target/lib/*.
+java_build() {
+  local prefix=$1 folder=$2
+  shift 2
+  hash javac mvn || die "${folder##*/} needs JDK 25 and Maven 3.10 on PATH"
+  mkdir -p "$prefix" &&
+    cp "$folder"/* "$prefix" &&
+    mvn --quiet --batch-mode --file "$prefix/pom.xml" "$@" dependency:copy-dependencies &&
+    javac --release 25 -proc:none -Xlint:all,-path,-classfile -Werror \
+      -cp "$prefix/target/lib/*" -d "$prefix" "$prefix"/*.java
+}
+
+# java_install FOLDER: prints the class path of that program.
+java_install() {
+  local prefix
+  prefix=$(install_once "${1##*/}" "$(cat "$1"/*)" java_build "$1") || return
+  echo "$prefix:$prefix/target/lib/*"
+}
+
 say() {
   echo "${0##*/}: $*" >&2
 }
