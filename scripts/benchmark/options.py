@@ -39,6 +39,7 @@ PHASES = {
     "machine's (only by --only)",
     "tweets": "braid-etl beside DuckDB, on three archives (not by default)",
     "twitter": "/twitter, warm and with the cache off (not by default)",
+    "windows": "braid windows beside Flink; needs JDK 25 and Maven (not by default)",
 }
 SCALE_PHASES = {"scale", "low-memory"}
 LONG_PHASES = {
@@ -48,6 +49,7 @@ LONG_PHASES = {
     "baseline",
     "tweets",
     "twitter",
+    "windows",
     *SCALE_PHASES,
 }
 
@@ -122,6 +124,8 @@ def parse() -> argparse.Namespace:
     add("--no-scale-check", action="store_true", help="at scale, leave out the closing braid check")
     add("--leave-mib", type=positive, metavar="N", help="for low-memory (half the replica's size)")
     number("--tweet-lines", 2_000_000, "lines in a tweet archive")
+    number("--window-events", 20_000_000, "events in the windows phase")
+    number("--flink-heap-mib", 512, "Flink's heap there")
     add("--compare-url", metavar="URL", help="another server that answers tasks 2 to 5")
     add(
         "--compare-pid",

@@ -30,6 +30,7 @@ from . import (
     streams,
     tweets,
     votes,
+    windows,
     wire,
     writes,
 )
@@ -97,7 +98,7 @@ class Run:
         settings = dict(options.set)
         machine = {"users": options.users, "cores": len(os.sched_getaffinity(0))}
         self.results.put("setup", machine | {"seconds": options.seconds, "settings": settings})
-        if self.phases - OWN_STACK - {"embedded", "tweets", *harness.READERS}:
+        if self.phases - OWN_STACK - {"embedded", "tweets", "windows", *harness.READERS}:
             self.real()
         with paused(options.compare_pid):
             if "embedded" in self.phases:
@@ -114,6 +115,8 @@ class Run:
                 tweets.pipeline(options, self.results)
             if "twitter" in self.phases:
                 tweets.serving(options, self.results)
+            if "windows" in self.phases:
+                windows.measure(options, self.results)
 
     def real(self) -> None:
         options = self.options

@@ -56,6 +56,15 @@ def social(title: str, prefix: str) -> Iterator[Target]:
     yield Target(f"{title}streams, KiB each", f"{streams}:kib_a_stream", at_most=20)
 
 
+def windows(kind: str) -> Iterator[Target]:
+    for title, field, least, most in (
+        ("events a second", "events_a_second", 3, 0),
+        ("peak memory", "peak_mib", 0, 0.25),
+    ):
+        ours, theirs = (f"{side}.windows-{kind}:{field}" for side in ("braid", "flink"))
+        yield Target(f"Windows, {kind}: {title}, to Flink's", ours, theirs, least, most)
+
+
 OTHER, WARM = "other.task4:rate", "braid.task4:rate"
 TARGETS = [
     Target("Task 4, to the other server", WARM, OTHER, at_least=150),
@@ -206,6 +215,7 @@ TARGETS = [
         "mysql.twitter-cache-off:rate",
         at_least=0.5,
     ),
+    *(target for kind in ("fixed", "sliding", "session") for target in windows(kind)),
 ]
 
 
