@@ -73,7 +73,7 @@ function flagCard({ id, rule, subject, window, state, evidence: { accounts, post
     evidence("vote", votes, ({ name, post_id }) => [
       person(name),
       " on ",
-      quoted(post_id, Infinity),
+      quoted(post_id, posts.indexOf(post_id)),
     ]),
     h("div", { class: "buttons" }, actions[state]()),
   );
@@ -107,6 +107,6 @@ function quoted(id, index) {
     const { title, content_html } = (await findPost(id)).value;
     link.textContent = title ?? (excerpt(content_html).slice(0, 80) || id);
   };
-  if (index < POSTS_QUOTED) quietly(quote());
+  if (index >= 0 && index < POSTS_QUOTED) quietly(quote());
   return link;
 }

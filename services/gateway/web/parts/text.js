@@ -12,6 +12,8 @@ const COPIED = /** @type {const} */ ([
   ...["table", "thead", "tbody", "tr", "th", "td"],
 ]);
 
+const EXCERPT_LETTERS = 280;
+
 const parser = new DOMParser();
 
 /**
@@ -30,8 +32,13 @@ export function markdown(html) {
  * @param {string} html
  */
 export function excerpt(html) {
-  const { body } = parser.parseFromString(html.replace(/<[^>]*>/g, ""), "text/html");
-  return [...(body.textContent ?? "").trim().replace(/\s+/g, " ")].slice(0, 280).join("");
+  const text = html
+    .replaceAll("<li>", "• ")
+    .replace(/\n<\/blockquote>/g, "”")
+    .replace(/<blockquote>\s*/g, "“");
+  const { body } = parser.parseFromString(text.replace(/<[^>]*>/g, ""), "text/html");
+  const letters = [...(body.textContent ?? "").trim().replace(/\s+/g, " ")];
+  return letters.slice(0, EXCERPT_LETTERS).join("") + (letters.length > EXCERPT_LETTERS ? "…" : "");
 }
 
 /**
