@@ -2,11 +2,22 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { box, button, call, eventually, follow, heading, link, newUser, PHONE } from "../site.js";
+import {
+  box,
+  button,
+  call,
+  eventually,
+  follow,
+  heading,
+  link,
+  logIn,
+  newUser,
+  PHONE,
+} from "../site.js";
 import { postWith, settled, visit, write } from "../site.js";
 
 const [author, typist] = [await newUser("author"), await newUser("typist")];
-await Promise.all([follow(typist, author), follow(author, typist)]);
+await follow(typist, author);
 const posts = [];
 for (let n = 25; n > 0; n--) posts.unshift(await write(author, `Post ${n}.`));
 
@@ -28,7 +39,9 @@ test("a post can be picked, upvoted, answered and opened by keyboard alone", asy
 });
 
 test("Escape leaves the composer with its text, and j goes on from what is in view", async (t) => {
-  const page = await visit(t, "/", { user: author });
+  const user = await newUser("reader");
+  await follow(user, author);
+  const page = await visit(t, "/", { user: await logIn(user) });
   await postWith(page, "Post 25.").waitFor();
   await box(page, "Your post").fill("Half a thought");
   for (const key of ["Escape", "j"]) await page.keyboard.press(key);

@@ -3,7 +3,7 @@
  *
  * A row is made once and then left alone, so it keeps its focus and what is typed in it. The browser
  * skips the rows that are far from the window, a group at a time where it can. A frame then costs
- * little however long the list is, and the browser's own search still finds every row.
+ * little however long the list is.
  */
 
 import { h } from "./dom.js";
@@ -23,6 +23,32 @@ const heights = new ResizeObserver((entries) => {
     }
   }
 });
+
+/**
+ * The browser watches every skipped row for its coming into view, which in a list of thousands takes
+ * longer than the rest of a frame. So rows that are very far away are hidden outright.
+ */
+const distances = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) {
+      if (!target.isConnected) distances.unobserve(target);
+      const isFar = target.isConnected && target.classList.toggle("far", !isIntersecting);
+      for (const row of target.children) {
+        if (isIntersecting) heights.observe(row);
+        else if (row.matches(".measured")) heights.unobserve(row);
+        // Inside a skipped group, a style takes effect only when it is asked for.
+        if (isFar) getComputedStyle(row).getPropertyValue("content-visibility");
+      }
+    }
+  },
+  { rootMargin: "20000px 0px" },
+);
+
+/** @param {Element} group */
+function observe(group) {
+  heights.observe(group);
+  distances.observe(group);
+}
 
 /** @template T */
 export class Rows {
@@ -78,7 +104,7 @@ export class Rows {
 
   /** Call when the list is back on the page. */
   measure() {
-    for (const part of [...this.element.children, ...this.#drawn.values()]) heights.observe(part);
+    for (const group of this.element.children) observe(group);
   }
 
   /**
@@ -101,7 +127,7 @@ export class Rows {
     const isFull = (previous?.parentElement?.childElementCount ?? Infinity) >= GROUP_ROWS;
     if (previous && (next || !isFull)) previous.after(row);
     else if (next) next.before(row);
-    else heights.observe(this.element.appendChild(h("div", { class: "group" }, row)));
+    else observe(this.element.appendChild(h("div", { class: "group" }, row)));
     // Its group must be laid out again, even if it is out of sight.
     row.parentElement?.classList.remove("measured");
   }
