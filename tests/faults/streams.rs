@@ -38,7 +38,7 @@ fn a_kill_loses_and_doubles_no_result() {
             write(&writer.sign_up(name).await, Method::POST, "/v1/posts", body).await;
         }
         let tags = async |server: &Api| {
-            answer(server, "/v1/trending/tags").await["items"][0]["accounts"].take()
+            answer(server, "/v1/trending/tags").await["items"][0]["accounts"].clone()
         };
         until("it has results", async || flagged(POSTS - 4).await && tags(&first).await == 3).await;
         until("it has delivered", async || receiver.messages().len() == POSTS - 1).await;
