@@ -26,10 +26,15 @@ const focusedText = (page) => page.locator(":focus .body").textContent();
 test("a post can be picked, upvoted, answered and opened by keyboard alone", async (t) => {
   const page = await visit(t, "/", { user: typist });
   await postWith(page, "Post 2.").waitFor();
-  for (const key of ["Tab", "Enter", "j", "j", "u", "r"]) await page.keyboard.press(key);
+  await settled(page);
+  for (const key of ["Tab", "Enter", "j", "j"]) await page.keyboard.press(key);
+  assert.match(await focusedText(page), /Post 2\./);
+  await page.keyboard.type("ur");
   await page.keyboard.type("just typing: j, k, n?");
   await page.keyboard.press("Control+Enter");
   await link(page, "1 reply").waitFor();
+  // The count can change before the box closes and gives the focus back.
+  await page.locator("[data-item]:focus", { hasText: "Post 2." }).waitFor();
   await page.keyboard.press("Enter");
   await page.locator(".subject", { hasText: "Post 2." }).waitFor();
   await postWith(page, "just typing: j, k, n?").waitFor();
