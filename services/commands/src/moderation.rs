@@ -27,7 +27,7 @@ impl Commands {
         limits::reason(&reason)?;
         let StoredPost { post, revision, .. } = self.stored_post(id).await?;
         let author = self.author(post.author.as_ref()).await?;
-        check_rank(actor, author.as_ref().and_then(|author| author.role))?;
+        actor.check_rank(author.as_ref().and_then(|author| author.role))?;
         let (was_on, actions) = match mark {
             Mark::Removed => (post.removed, ["restore_post", "remove_post"]),
             Mark::Locked => (post.locked, ["unlock", "lock"]),
@@ -63,7 +63,7 @@ impl Commands {
         limits::reason(&reason)?;
         limits::require(until.is_none_or(|until| until > now()), "`until` must be in the future")?;
         let found = view.get(FindStanding(user.clone())).await?;
-        check_rank(actor, found.role)?;
+        actor.check_rank(found.role)?;
         limits::require(actor.name.as_ref() != Some(&found.name), "nobody can suspend themself")?;
         let (action, end) = (
             if until.is_some() { "suspend" } else { "unsuspend" },
@@ -97,11 +97,6 @@ impl Commands {
         let logged = Actor::SHELL.did(act(action, found.name.clone(), Some(found.name)));
         let records = Vec::from_iter((found.role != role).then_some(logged));
         self.set_standing(user, Standing::Role(role), found.revision, IfMatch::Any, records).await
-    }
-
-    /// Refuses a moderator who would act on an admin.
-    pub async fn check_target(&self, actor: &Actor, user: &UserKey) -> Result<()> {
-        check_rank(actor, self.author(Some(user)).await?.and_then(|it| it.role))
     }
 
     /// Ends suspensions as they run out, for ever. That is a write like any other, so no read depends on the time.
@@ -177,13 +172,5 @@ impl Commands {
             Err(Error::Read(NoUser)) => Ok(None),
             found => found.map(Some),
         }
-    }
-}
-
-fn check_rank(actor: &Actor, target: Option<Role>) -> Result<()> {
-    if target > Some(actor.role) {
-        Err(Error::Forbidden("a moderator cannot act on an admin"))
-    } else {
-        Ok(())
     }
 }

@@ -18,6 +18,14 @@ pub struct Actor {
 impl Actor {
     pub const SHELL: Self = Self { name: None, role: Role::Admin };
 
+    /// Refuses a moderator who would act on an admin.
+    pub fn check_rank(&self, target: Option<Role>) -> Result<()> {
+        if target > Some(self.role) {
+            return Err(Error::Forbidden("a moderator cannot act on an admin"));
+        }
+        Ok(())
+    }
+
     pub(crate) fn did(&self, act: Act) -> Record {
         Record::new(self.name.clone(), Body::Act(act))
     }
@@ -94,8 +102,12 @@ impl Commands {
     pub(crate) async fn commit(&self, change: Option<Change>, records: Vec<Record>) -> Result<()> {
         let outcome = self
             .write(&self.stores.accounts, |store| async move { store.act(change, records).await });
-        // If the change was made already, whoever made it may not have published it.
-        let batch = if let Outcome::Written(batch) = outcome.await? { Some(batch) } else { None };
-        Ok(self.stores.journal.publish(batch.filter(|batch| !batch.events.is_empty())).await?)
+        let batch = match outcome.await? {
+            Outcome::Written(batch) if batch.events.is_empty() => return Ok(()),
+            Outcome::Written(batch) => Some(batch),
+            // The change was made already, by someone who may not have published it.
+            _ => None,
+        };
+        Ok(self.stores.journal.publish(batch).await?)
     }
 }

@@ -112,10 +112,7 @@ impl Streams {
 
     async fn check_targets(&self, actor: &Actor, flag: &Flag) -> Result<()> {
         let voters = self.profiles(accounts(flag).map(UserKey::stored).collect()).await?;
-        for staff in voters.0.values().filter(|voter| voter.role.is_some()) {
-            self.commands.check_target(actor, &staff.key).await?;
-        }
-        Ok(())
+        Ok(voters.0.values().try_for_each(|voter| actor.check_rank(voter.role))?)
     }
 
     async fn move_flag(&self, id: &str, from: FlagState, to: FlagState) -> Result<()> {
