@@ -1,5 +1,5 @@
 //! Ballista's scheduler and executor. Its own programs will not do, because a plan carries only the
-//! name of the function that reads tweets.
+//! name of the function that reads the inputs.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;

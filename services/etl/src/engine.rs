@@ -36,6 +36,9 @@ pub struct EngineArgs {
     /// How many pieces each step is cut into [default: one for each core, or 16 on a cluster]
     #[arg(long, value_name = "N", value_parser = at_least(FEWEST_PARTITIONS))]
     partitions: Option<usize>,
+    /// Plain files are read side by side, in parts of about this size
+    #[arg(long, value_name = "KIB", default_value_t = 32 << 10, value_parser = at_least(1))]
+    pub part_kib: usize,
 }
 
 pub struct Engine {
@@ -77,7 +80,14 @@ impl Engine {
 
     /// Names a file, or a folder of them, for queries.
     pub async fn register(&self, table: &str, path: &Path) -> Result<()> {
+        self.session.deregister_table(table)?;
         Ok(self.session.register_parquet(table, url(path)?, ParquetReadOptions::new()).await?)
+    }
+
+    /// Names a query, which is then worked out anew for each use.
+    pub async fn view(&self, name: &str, sql: &str) -> Result<()> {
+        self.session.register_table(name, self.query(sql).await?.into_view())?;
+        Ok(())
     }
 
     pub async fn query(&self, sql: &str) -> Result<DataFrame> {
@@ -119,6 +129,8 @@ impl Engine {
 /// Only sorted joins. Ballista would choose hash joins by sizes that ignore the executors' memory.
 fn cluster_config() -> SessionConfig {
     SessionConfig::new_with_ballista()
+        // The adaptive planner can add stages for ever when one side of a join is empty.
+        .with_ballista_adaptive_query_planner(false)
         .with_ballista_broadcast_join_threshold_bytes(0)
         // Zero would mean no limit.
         .with_ballista_hash_join_max_build_partition_bytes(1)

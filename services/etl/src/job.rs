@@ -1,222 +1,141 @@
-//! `braid-etl tweets`, from its flags to its report.
+//! What the two jobs share: reading inputs into tables, running steps, and keeping the results.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use braid_pipeline::{Fate, Input, READ, Reason, Run, RunOptions, Tally};
-use braid_settings::Settings;
-use datafusion::arrow::array::AsArray;
+use anyhow::{Context, Result, ensure};
+use braid_pipeline::{Input, Reason, Run, Tally};
+use datafusion::arrow::array::{AsArray, RecordBatch};
 use datafusion::arrow::datatypes::{Int64Type, UInt32Type};
 
 use crate::engine::{Engine, EngineArgs};
-use crate::load::Destination;
-use crate::plan::{FINISHED, Journal, RECORDS, STEPS, STORED, Step};
-use crate::tweet::{FILTER, PARSE, REASONS};
-use crate::{scan, tables};
+use crate::part::Format;
+use crate::plan::{Journal, Step};
+use crate::scan;
 
-pub const REJECT_RATE_HELP: &str = "Fail if more than this share of a file's lines is damaged, such \
-    as 0.02 or 2% [default: only if all of them are, and they are more than ten]";
+pub const DEDUPLICATE: &str = "deduplicate";
 
-const DEDUPLICATE: &str = "deduplicate";
-const ROW_STEPS: &[&str] = &[READ, PARSE, FILTER, DEDUPLICATE, "store"];
-const REPEAT: Reason = Reason::new(DEDUPLICATE, Fate::Duplicate, "its id came earlier");
-const EXPECTED: &str = "Each line should be one JSON object from version 1.1 of Twitter's API.";
-const PREVIEW: &str =
-    "SELECT id, user_id, reply_to, retweet_of, text FROM tweets ORDER BY position LIMIT 5";
-
-#[derive(clap::Args)]
-pub struct TweetsArgs {
-    /// Tweets, one JSON object a line: files (plain, gzip, bzip2 or zstd), folders, or - for standard input
-    #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
-    input: Vec<PathBuf>,
-    /// Hashtags to leave out of the hashtag score, one a line
-    #[arg(long, value_name = "FILE")]
-    popular_hashtags: Option<PathBuf>,
-    /// The values of lang that count
-    #[arg(long, value_name = "CODES", num_args = 1.., value_delimiter = ',', default_value = "ar,en,fr,in,pt,es,tr,ja", value_parser = language)]
-    languages: Vec<String>,
-    /// Write the finished tables to this folder as Parquet, and store nothing
-    #[arg(long, value_name = "DIR", conflicts_with = "dry_run")]
-    out: Option<PathBuf>,
-    /// Print each step's query, rows in and out, and time
-    #[arg(long)]
-    plan: bool,
-    #[command(flatten)]
-    run: RunOptions,
-    #[command(flatten)]
-    engine: EngineArgs,
-    #[command(flatten)]
-    settings: Settings,
+pub struct Job<'a> {
+    pub run: &'a Run,
+    pub engine: Engine,
+    pub journal: &'a mut Journal,
+    pub args: &'a EngineArgs,
 }
 
-pub async fn run(args: TweetsArgs) -> Result<()> {
-    let popular = Input::find(args.popular_hashtags.as_slice())?;
-    let mut inputs = Input::find(&args.input)?;
-    // The list is often kept in the archive's folder.
-    let place = |input: &Input| input.path()?.canonicalize().ok();
-    inputs.retain(|input| {
-        place(input).is_none() || popular.iter().all(|list| place(list) != place(input))
-    });
-    ensure!(!inputs.is_empty(), "--input names no file besides the popular hashtags");
-    ensure!(
-        args.engine.scheduler.is_none() || inputs.iter().all(|input| input.size().is_some()),
-        "a cluster cannot read a pipe or standard input: save it to a file first"
-    );
-    let run = Run::start(args.run.clone(), inputs.iter().chain(&popular))?;
-    let mut job = Job { args: &args, run: &run, journal: Journal::default() };
-    let outcome = job.all_steps(&inputs, &popular).await;
-    if args.plan {
-        run.print(&format!("{}\n", job.journal.text));
-    }
-    run.finish(outcome)
+/// Files of one kind, and the table that their rows go to.
+pub struct Source<'a> {
+    pub kind: &'static str,
+    pub table: &'static str,
+    pub files: Vec<(&'a Input, Format)>,
+    /// What their rows pass through, and why one may not.
+    pub steps: &'static [&'static str],
+    pub reasons: &'static [Reason],
 }
 
-struct Job<'a> {
-    args: &'a TweetsArgs,
-    run: &'a Run,
-    journal: Journal,
+/// A file that has been read.
+pub struct Scanned {
+    pub tally: Arc<Tally>,
+    pub valid: u64,
 }
 
-impl Job<'_> {
-    async fn all_steps(&mut self, inputs: &[Input], popular: &[Input]) -> Result<()> {
-        let (args, run) = (self.args, self.run);
-        let destination = match &args.out {
-            Some(folder) => {
-                fs::create_dir_all(folder)
-                    .with_context(|| format!("cannot write {}", folder.display()))?;
-                None
-            }
-            None if run.options.dry_run => None,
-            None => {
-                let storage = args.settings.storage()?;
-                run.note(&format!("Storage: {storage}"));
-                Some(Destination::open(&storage).await?)
-            }
-        };
-        let engine = &Engine::start(&args.engine).await?;
-        self.read_popular(engine, popular).await?;
-        let files = self.scan(engine, inputs).await?;
-        for step in STEPS {
-            self.make(engine, step).await?;
-        }
-        let kept = kept_by_file(engine, files.len()).await?;
-        for ((tally, valid), kept) in files.iter().zip(&kept) {
-            tally.drop_rows(valid - kept, REPEAT);
-        }
-        match (destination, &args.out) {
-            (Some(destination), _) => self.load(engine, &destination).await?,
-            (None, Some(folder)) => keep_tables(engine, folder)?,
-            (None, None) => run.print(&preview(engine).await?),
-        }
-        files.iter().zip(kept).for_each(|((tally, _), kept)| tally.count_stored(kept));
-        Ok(())
+impl<'a> Job<'a> {
+    pub async fn start(
+        run: &'a Run,
+        args: &'a EngineArgs,
+        journal: &'a mut Journal,
+    ) -> Result<Self> {
+        Ok(Self { run, engine: Engine::start(args).await?, journal, args })
     }
 
-    async fn read_popular(&mut self, engine: &Engine, lists: &[Input]) -> Result<()> {
-        let mut hashtags = Vec::new();
-        for list in lists {
-            let mut lines = self.run.open(list)?;
-            while let Some(line) = lines.next_line()? {
-                let text = line
-                    .text
-                    .map_err(|it| anyhow!("{}, line {}: {}", list.name(), line.number, it.text))?;
-                let hashtag = text.trim().trim_start_matches('#');
-                hashtags.extend((!hashtag.is_empty()).then(|| hashtag.to_lowercase()));
-            }
-        }
-        self.journal.given("popular", hashtags.len() as u64);
-        self.run.add_total("popular_hashtags", hashtags.len() as u64);
-        tables::write_texts(&engine.file("popular"), "hashtag", hashtags)?;
-        engine.register("popular", &engine.file("popular")).await
-    }
-
-    /// Gives each file's tally and its number of valid tweets.
-    async fn scan(&mut self, engine: &Engine, inputs: &[Input]) -> Result<Vec<(Arc<Tally>, u64)>> {
-        let (run, started) = (self.run, Instant::now());
-        let parts = scan::run(engine, run, inputs, &self.args.languages).await?;
-        let mut files: Vec<_> =
-            inputs.iter().map(|input| (run.tally("tweets", input, ROW_STEPS), 0)).collect();
+    pub async fn scan(&mut self, source: Source<'_>) -> Result<Vec<Scanned>> {
+        let started = Instant::now();
+        let parts = scan::run(self, &source).await?;
+        let tally = |input| self.run.tally(source.kind, input, source.steps);
+        let mut files: Vec<_> = source
+            .files
+            .iter()
+            .map(|(input, _)| Scanned { tally: tally(input), valid: 0 })
+            .collect();
         for part in &parts {
-            let (tally, valid) = &mut files[part.file as usize];
-            tally.add_part(&part.counts, &REASONS)?;
-            *valid += part.valid;
+            let file = &mut files[part.file as usize];
+            file.tally.add_part(&part.counts, source.reasons)?;
+            file.valid += part.valid;
         }
         let valid = parts.iter().map(|part| part.valid).sum();
         self.journal.given("parts", parts.len() as u64);
-        self.journal.ran(&Step { table: "scanned", sql: scan::QUERY }, valid, started.elapsed());
-        // The rules expect damaged lines, so by default only a file of nothing else is a failure.
-        for (tally, _) in &files {
-            if run.options.max_reject_rate.is_some() || tally.rejected() >= tally.read().max(11) {
-                tally.judge(EXPECTED)?;
-            }
-        }
-        ensure!(valid > 0, "no line is a valid tweet, so nothing was stored. {EXPECTED}");
+        self.journal.ran(&Step { table: source.table, sql: scan::QUERY }, valid, started.elapsed());
         Ok(files)
     }
 
     /// Runs a step, and gives its number of rows.
-    async fn make(&mut self, engine: &Engine, step: &Step) -> Result<u64> {
+    pub async fn make(&mut self, step: &Step) -> Result<u64> {
         let &Step { table, sql } = step;
         let (started, mut meter) =
             (Instant::now(), self.run.meter(format!("Making {table}"), None));
-        let rows = engine.make(table, sql).await.with_context(|| format!("cannot make {table}"))?;
+        let rows =
+            self.engine.make(table, sql).await.with_context(|| format!("cannot make {table}"))?;
         meter.show(rows, 0);
         self.journal.ran(step, rows, started.elapsed());
-        if FINISHED.contains(&table) {
-            self.run.add_total(table, rows);
-        }
         Ok(rows)
     }
 
-    async fn load(&mut self, engine: &Engine, destination: &Destination) -> Result<()> {
-        let records = self.make(engine, &RECORDS).await?;
-        let (started, meter) =
-            (Instant::now(), self.run.meter("Storing records".into(), Some(records)));
-        self.run.note("Storing the contacts. The earlier ones are served until that ends.");
-        let rows = engine.query(STORED.sql).await?.execute_stream().await?;
-        let users = destination.replace(rows, records, meter).await?;
-        self.journal.ran(&STORED, records, started.elapsed());
-        self.run.add_total("users_with_contacts", users);
+    pub async fn rows(&self, sql: &str) -> Result<Vec<RecordBatch>> {
+        Ok(self.engine.query(sql).await?.collect().await?)
+    }
+
+    /// Counts as duplicates the rows that `sql` gives the number of for each file.
+    pub async fn count_duplicates(
+        &self,
+        files: &mut [Scanned],
+        sql: &str,
+        reason: Reason,
+    ) -> Result<()> {
+        for batch in self.rows(sql).await? {
+            let places = batch.column(0).as_primitive::<UInt32Type>().values();
+            for (&place, &rows) in
+                places.iter().zip(batch.column(1).as_primitive::<Int64Type>().values())
+            {
+                let file = &mut files[place as usize];
+                file.tally.drop_rows(rows.cast_unsigned(), reason);
+                file.valid -= rows.cast_unsigned();
+            }
+        }
+        Ok(())
+    }
+
+    /// A query's rows as lines of JSON, in which their text cannot move a terminal's cursor.
+    pub async fn json(&self, sql: &str) -> Result<String> {
+        let mut json = datafusion::arrow::json::LineDelimitedWriter::new(Vec::new());
+        for batch in self.rows(sql).await? {
+            json.write(&batch)?;
+        }
+        Ok(String::from_utf8(json.into_inner())?)
+    }
+
+    /// Moves tables out of the work folder, which may be on another file system.
+    pub fn keep(&self, tables: &[&str], folder: &Path) -> Result<()> {
+        for table in tables {
+            let (file, target) = (self.engine.file(table), folder.join(format!("{table}.parquet")));
+            let moved = fs::rename(&file, &target).or_else(|_| fs::copy(&file, &target).map(drop));
+            moved.with_context(|| format!("cannot write {}", target.display()))?;
+        }
         Ok(())
     }
 }
 
-async fn kept_by_file(engine: &Engine, files: usize) -> Result<Vec<u64>> {
-    let mut kept = vec![0; files];
-    for batch in
-        engine.query("SELECT file, count(*) FROM tweets GROUP BY file").await?.collect().await?
-    {
-        let files = batch.column(0).as_primitive::<UInt32Type>().values();
-        for (&file, &count) in
-            files.iter().zip(batch.column(1).as_primitive::<Int64Type>().values())
-        {
-            kept[file as usize] = count.cast_unsigned();
-        }
-    }
-    Ok(kept)
-}
-
-/// The first tweets as JSON, in which their text cannot move a terminal's cursor.
-async fn preview(engine: &Engine) -> Result<String> {
-    let mut json = datafusion::arrow::json::LineDelimitedWriter::new(Vec::new());
-    for batch in engine.query(PREVIEW).await?.collect().await? {
-        json.write(&batch)?;
-    }
-    Ok(format!("The first valid tweets:\n{}\n", String::from_utf8(json.into_inner())?))
-}
-
-fn keep_tables(engine: &Engine, folder: &Path) -> Result<()> {
-    for table in FINISHED {
-        let target = folder.join(format!("{table}.parquet"));
-        fs::copy(engine.file(table), &target)
-            .with_context(|| format!("cannot write {}", target.display()))?;
-    }
-    Ok(())
-}
-
-fn language(code: &str) -> Result<String, &'static str> {
-    Some(code.trim().to_owned()).filter(|code| !code.is_empty()).ok_or("give codes such as en,ja")
+/// Refuses inputs that the engine cannot read, and makes `--out`, so that neither fault costs work.
+pub fn prepare<'a>(
+    engine: &EngineArgs,
+    mut inputs: impl Iterator<Item = &'a Input>,
+    out: Option<&Path>,
+) -> Result<()> {
+    ensure!(
+        engine.scheduler.is_none() || inputs.all(|input| input.size().is_some()),
+        "a cluster cannot read a pipe or standard input: save it to a file first"
+    );
+    out.map_or(Ok(()), |folder| {
+        fs::create_dir_all(folder).with_context(|| format!("cannot write {}", folder.display()))
+    })
 }

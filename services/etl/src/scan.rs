@@ -1,51 +1,62 @@
-//! The first step: lines in, the table `scanned` out.
+//! The first step: files in, a table out.
 //!
-//! The archive is cut into parts, and the step is a query over a table of them that calls
+//! The files are cut into parts, and the step is a query over a table of them that calls
 //! `scan_part` on each. It is a function and not a table source because Ballista gives each task
 //! its share only of the sources that it knows, and sends what a query writes through one task.
-//! This way every executor reads its own parts and writes their tweets itself.
+//! This way every executor reads its own parts and writes their rows itself.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
 use anyhow::Result;
-use braid_pipeline::{Input, Meter, Run};
+use braid_pipeline::Meter;
 use datafusion::arrow::array::AsArray;
 
-use crate::engine::Engine;
+use crate::job::{Job, Source};
 use crate::part::{Outcome, Part};
 use crate::tables::write_texts;
 
 pub const QUERY: &str = "SELECT scan_part(part) FROM parts";
 
-const PART_BYTES: u64 = 64 << 20;
+/// Makes the source's table, and gives what became of each part's lines, in the files' order.
+pub async fn run(job: &Job<'_>, source: &Source<'_>) -> Result<Vec<Outcome>> {
+    let outcomes = read(job, source, &[]).await?;
+    // Only reading from the start shows whether a line end is inside quotes. If a cut turns out to
+    // be, its file is read again in one piece.
+    let cuts = outcomes.array_windows().filter(|[a, b]| a.file == b.file && a.ends_in_quotes);
+    let whole: Vec<_> = cuts.map(|[part, _]| part.file).collect();
+    if whole.is_empty() { Ok(outcomes) } else { read(job, source, &whole).await }
+}
 
-/// Makes the table `scanned`, and gives what became of each part's lines, in the archive's order.
-pub async fn run(
-    engine: &Engine,
-    run: &Run,
-    inputs: &[Input],
-    languages: &[String],
+async fn read(
+    Job { engine, run, args, .. }: &Job<'_>,
+    source: &Source<'_>,
+    whole: &[u32],
 ) -> Result<Vec<Outcome>> {
-    let [parts, scanned, progress] = ["parts", "scanned", "progress"].map(|name| engine.path(name));
+    // The engine remembers what it has seen in a folder, so each is used once.
+    let folder = tempfile::tempdir_in(engine.path(""))?.keep();
+    let [parts, table, progress] = ["parts", "table", "progress"].map(|name| folder.join(name));
     fs::create_dir(&parts)?;
-    fs::create_dir(&scanned)?;
+    fs::create_dir(&table)?;
     File::create(&progress)?;
     let (limit, encoding) = (run.options.limit, run.options.encoding);
-    let part_bytes = if limit.is_none() && encoding.is_none() { PART_BYTES } else { u64::MAX };
     let mut number = 0;
-    for (file, input) in (0..).zip(inputs) {
-        for input in input.split(part_bytes)? {
+    for (file, (input, format)) in (0..).zip(&source.files) {
+        let is_cut = limit.is_none() && encoding.is_none() && !whole.contains(&file);
+        let pieces = input.split(if is_cut { (args.part_kib as u64) << 10 } else { u64::MAX })?;
+        for (place, piece) in pieces.into_iter().enumerate() {
             let name = format!("{number:08}.parquet");
             let part = Part {
                 number,
                 file,
-                input: input.absolute()?,
+                name: input.name(),
+                input: piece.absolute()?,
+                whole: (place > 0).then(|| (*input).clone().absolute()).transpose()?,
                 encoding: encoding.map(|encoding| encoding.name().into()),
                 limit,
-                languages: languages.into(),
-                output: scanned.join(&name),
+                format: format.clone(),
+                output: table.join(&name),
                 progress: progress.clone(),
             };
             // A file each, because files are what the engine deals out.
@@ -55,7 +66,8 @@ pub async fn run(
     }
     engine.register("parts", &parts).await?;
 
-    let meter = run.meter("Reading tweets".into(), inputs.iter().map(Input::size).sum());
+    let bytes = source.files.iter().map(|(input, _)| input.size()).sum();
+    let meter = run.meter(format!("Reading {}", source.kind), bytes);
     let mut shown = tokio::task::JoinSet::new();
     shown.spawn(show_progress(File::open(progress)?, meter));
     let batches = engine.query(QUERY).await?.collect().await?;
@@ -66,7 +78,7 @@ pub async fn run(
     outcomes.sort_by_key(|outcome| outcome.number);
     let is_whole = outcomes.iter().map(|outcome| outcome.number).eq(0..number);
     anyhow::ensure!(is_whole, "the engine did not read each of the {number} parts once");
-    engine.register("scanned", &scanned).await?;
+    engine.register(source.table, &table).await?;
     Ok(outcomes)
 }
 

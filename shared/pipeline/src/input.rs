@@ -61,7 +61,7 @@ impl Input {
         Ok(Self { path: self.path.map(std::path::absolute).transpose()?, ..self })
     }
 
-    /// Cuts a plain file of JSON objects between lines, into parts of about `bytes` that can be
+    /// Cuts a plain file of UTF-8 between lines, into parts of about `bytes` that can be
     /// read side by side. Any other input is one part.
     pub fn split(&self, bytes: u64) -> Result<Vec<Self>> {
         let (Some(path), Some(size)) = (&self.path, self.size) else {
@@ -69,8 +69,11 @@ impl Input {
         };
         let split = || -> io::Result<Vec<Self>> {
             let mut file = BufReader::new(File::open(path)?);
-            // No compressed file starts like this, and nor does one in UTF-16.
-            if size <= bytes || !file.fill_buf()?.starts_with(b"{\"") {
+            // No compressed file starts like these, and nor does one in UTF-16.
+            let start = file.fill_buf()?;
+            let text = start.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+            let is_plain = text.starts_with("{\"") || text.len() >= 128 && !text.contains('\0');
+            if size <= bytes || !is_plain {
                 return Ok(vec![self.clone()]);
             }
             let (mut parts, mut start) = (Vec::new(), 0);

@@ -9,11 +9,16 @@ use serde_json::value::RawValue;
 
 /// The text of a value that is a string. Half a surrogate pair becomes U+FFFD.
 pub fn json_text(value: &RawValue) -> Option<Cow<'_, str>> {
-    let inner = value.get().strip_prefix('"')?.strip_suffix('"')?;
+    json_string(value.get())
+}
+
+/// The same for a value that is known to be valid JSON.
+pub fn json_string(value: &str) -> Option<Cow<'_, str>> {
+    let inner = value.strip_prefix('"')?.strip_suffix('"')?;
     if !inner.contains('\\') {
         return Some(inner.into());
     }
-    let mut parser = serde_json::Deserializer::from_str(value.get());
+    let mut parser = serde_json::Deserializer::from_str(value);
     parser.deserialize_bytes(Unescaped).ok().map(Cow::Owned)
 }
 

@@ -18,10 +18,10 @@ mod run;
 mod tally;
 
 pub use input::Input;
-pub use json::json_text;
+pub use json::{json_string, json_text};
 pub use lines::{Line, Lines, MAX_LINE_BYTES};
 pub use options::{RejectLimit, RunOptions, encoding};
-pub use part::PartCounts;
+pub use part::{PartCounts, Skipped};
 pub use progress::Meter;
 pub use rejects::private_file;
 pub use rows::Rows;

@@ -14,13 +14,25 @@ use crate::{Lines, Reason, Tally};
 #[derive(Default, Serialize, Deserialize)]
 pub struct PartCounts {
     rows: u64,
-    blank: u64,
+    /// By [`Skipped`].
+    skipped: [u64; SKIPPED.len()],
     cut: bool,
     losses: Vec<Loss>,
     /// Each rejected line, and its place in `losses`.
     rejected: Vec<(u64, usize)>,
     unlisted: u64,
 }
+
+/// The kinds of line that start no row.
+#[derive(Clone, Copy)]
+pub enum Skipped {
+    Blank,
+    Header,
+    Title,
+    Continued,
+}
+
+const SKIPPED: [&str; 4] = [BLANK, "header", "title", "continued"];
 
 #[derive(Serialize, Deserialize)]
 struct Loss {
@@ -43,24 +55,37 @@ impl PartCounts {
         take: impl FnOnce(u64, &str) -> Result<(), Reason>,
     ) -> Result<bool> {
         while let Some(text) = lines.lend()? {
-            if text.is_ok_and(is_blank) {
-                self.blank += 1;
-            } else if Some(self.rows) == limit {
-                self.cut = true;
-                break;
-            } else {
-                self.rows += 1;
-                if let Err(reason) = text.and_then(|text| take(self.lines(), text)) {
-                    self.drop_row(reason);
-                }
-                return Ok(true);
+            if !text.is_ok_and(is_blank) {
+                self.add_row(limit, |line| take(line, text?));
+                return Ok(!self.cut);
             }
+            self.skip(Skipped::Blank, 1);
         }
         Ok(false)
     }
 
+    /// Counts a row by what `take` makes of it, unless there are `limit` already.
+    pub fn add_row(&mut self, limit: Option<u64>, take: impl FnOnce(u64) -> Result<(), Reason>) {
+        self.cut = Some(self.rows) == limit;
+        if !self.cut {
+            self.rows += 1;
+            if let Err(reason) = take(self.lines()) {
+                self.drop_row(reason);
+            }
+        }
+    }
+
+    pub fn skip(&mut self, kind: Skipped, lines: u64) {
+        self.skipped[kind as usize] += lines;
+    }
+
+    /// Whether the limit left a row unread.
+    pub fn is_cut(&self) -> bool {
+        self.cut
+    }
+
     fn lines(&self) -> u64 {
-        self.rows + self.blank
+        self.rows + self.skipped.iter().sum::<u64>()
     }
 
     fn drop_row(&mut self, reason: Reason) {
@@ -97,7 +122,9 @@ impl Tally {
         }
         self.rejects.pass_over(part.unlisted);
         self.read.fetch_add(part.rows, Relaxed);
-        self.skip_lines(BLANK, part.blank);
+        for (kind, lines) in SKIPPED.into_iter().zip(part.skipped) {
+            self.skip_lines(kind, lines);
+        }
         if part.cut {
             self.mark_cut();
         }

@@ -14,26 +14,54 @@ pub struct Step {
 }
 
 macro_rules! step {
-    ($table:literal) => {
-        Step { table: $table, sql: include_str!(concat!($table, ".sql")) }
+    ($job:ident / $table:ident) => {
+        Step {
+            table: stringify!($table),
+            sql: include_str!(concat!(stringify!($job), "/", stringify!($table), ".sql")),
+        }
     };
 }
 
-pub const STEPS: &[Step] = &[
-    step!("tweets"),
-    step!("profiles"),
-    step!("hashtag_uses"),
-    step!("contact_tweets"),
-    step!("pairs"),
-    step!("scores"),
-    step!("sides"),
-    step!("contacts"),
-];
+pub mod tweets {
+    use super::Step;
 
-/// The tables that a load is made from, by the two steps below.
-pub const FINISHED: [&str; 2] = ["contacts", "contact_tweets"];
-pub const RECORDS: Step = step!("records");
-pub const STORED: Step = step!("stored");
+    pub const REPEATS: Step = step!(tweets / repeats);
+    /// A view, since its columns are cheaper to read again than to write.
+    pub const TWEETS: Step = step!(tweets / tweets);
+    pub const STEPS: &[Step] = &[
+        step!(tweets / profiles),
+        step!(tweets / hashtag_uses),
+        step!(tweets / contact_tweets),
+        step!(tweets / pairs),
+        step!(tweets / scores),
+        step!(tweets / sides),
+        step!(tweets / contacts),
+    ];
+
+    /// The tables that a load is made from, by the two steps below.
+    pub const FINISHED: [&str; 2] = ["contacts", "contact_tweets"];
+    pub const RECORDS: Step = step!(tweets / records);
+    pub const STORED: Step = step!(tweets / stored);
+}
+
+pub mod h1b {
+    use super::Step;
+
+    pub const STEPS: &[Step] = &[
+        step!(h1b / repeats),
+        step!(h1b / applications),
+        step!(h1b / jobs),
+        step!(h1b / attorneys),
+        step!(h1b / employer_keys),
+        step!(h1b / employers),
+        step!(h1b / registered),
+        step!(h1b / cases),
+        step!(h1b / ages),
+        step!(h1b / pay),
+    ];
+
+    pub const FINISHED: [&str; 4] = ["employers", "jobs", "applications", "attorneys"];
+}
 
 /// The steps as they ran, for `--plan`.
 #[derive(Default)]
@@ -45,6 +73,7 @@ pub struct Journal {
 impl Journal {
     /// Notes the size of a table that no step makes.
     pub fn given(&mut self, table: &'static str, rows: u64) {
+        self.rows.retain(|&(other, _)| other != table);
         self.rows.push((table, rows));
     }
 

@@ -1,140 +1,65 @@
-//! Which lines are valid tweets, and why the others are not.
+//! The tweet job, and its table `scanned`.
 
 mod fields;
-#[cfg(test)]
-mod tests;
+mod job;
+mod json;
+mod load;
+mod rules;
 
-use std::borrow::Cow;
+use anyhow::Result;
+use datafusion::arrow::array::{
+    Int64Builder, ListBuilder, StringBuilder, UInt32Builder, UInt64Builder,
+};
 
-use braid_pipeline::{Fate, Reason, json_text};
-use jiff::fmt::strtime::BrokenDownTime;
-use memchr::memmem::Finder;
+use crate::part::{Outcome, Output, Part};
+use crate::tables::columns;
+pub use job::{REJECT_RATE_HELP, TweetsArgs, run};
+use rules::{Rules, Tweet};
 
-use fields::{Any, Raw, Status};
+columns!(Scanned {
+    file: UInt32Builder,
+    position: UInt64Builder,
+    id: UInt64Builder,
+    created_at: Int64Builder,
+    user_id: UInt64Builder,
+    screen_name: StringBuilder,
+    description: StringBuilder,
+    reply_to: UInt64Builder,
+    retweet_of: UInt64Builder,
+    retweeted_name: StringBuilder,
+    retweeted_description: StringBuilder,
+    text: StringBuilder,
+    hashtags: ListBuilder<StringBuilder>,
+});
 
-pub const PARSE: &str = "parse";
-pub const FILTER: &str = "filter";
-
-const NOT_JSON: Reason = Reason::rejected(PARSE, "the line is cut short, or is not a JSON object");
-const NOTICE: Reason = filtered("it is a delete notice");
-const NO_HASHTAG: Reason = filtered("it has no hashtag");
-const LANGUAGE: Reason = filtered("its lang is not among --languages");
-const NO_ID: Reason = filtered("it has no id that is an unsigned 64-bit integer");
-const NO_USER: Reason = filtered("its user has no id that is an unsigned 64-bit integer");
-const NO_TEXT: Reason = filtered("it has no text");
-const DATE: Reason = filtered("its created_at is not like Fri Mar 28 09:46:40 +0000 2014");
-pub const REASONS: [Reason; 8] =
-    [NOT_JSON, NOTICE, NO_HASHTAG, LANGUAGE, NO_ID, NO_USER, NO_TEXT, DATE];
-
-const fn filtered(text: &'static str) -> Reason {
-    Reason::new(FILTER, Fate::Filtered, text)
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Tweet<'a> {
-    pub id: u64,
-    /// In seconds since 1970.
-    pub created_at: i64,
-    pub sender: User<'a>,
-    pub reply_to: Option<u64>,
-    pub retweeted: Option<User<'a>>,
-    pub text: Cow<'a, str>,
-    /// In lower case.
-    pub hashtags: Vec<String>,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct User<'a> {
-    pub id: u64,
-    pub screen_name: Cow<'a, str>,
-    pub description: Cow<'a, str>,
-}
-
-pub struct Rules<'a> {
-    languages: &'a [String],
-    hashtags_key: Finder<'static>,
-    short_escape: Finder<'static>,
-}
-
-impl<'a> Rules<'a> {
-    pub fn new(languages: &'a [String]) -> Self {
-        let (hashtags_key, short_escape) = (Finder::new("\"hashtags\""), Finder::new("\\u00"));
-        Self { languages, hashtags_key, short_escape }
+pub fn scan(part: &Part, languages: &[String]) -> Result<Outcome> {
+    let (mut lines, mut rules) = (part.open(&part.input)?, Rules::new(languages));
+    let (mut output, mut length) = (Output::<Scanned>::create(part)?, 0);
+    while output.outcome.counts.next_row(&mut lines, part.limit, |line, text| {
+        length = text.len();
+        output.columns.add(part.file, part.position(line), &rules.read(text)?);
+        Ok(())
+    })? {
+        output.advance(length, lines.position())?;
     }
+    output.finish(lines.position())
+}
 
-    pub fn read<'l>(&self, line: &'l str) -> Result<Tweet<'l>, Reason> {
-        let line = line.trim_ascii();
-        if !line.starts_with('{') || !line.ends_with('}') {
-            return Err(NOT_JSON);
-        }
-        if !self.may_have_hashtag(line.as_bytes()) {
-            let is_notice = line[1..].trim_ascii_start().starts_with("\"delete\"");
-            return Err(if is_notice { NOTICE } else { NO_HASHTAG });
-        }
-        if closing_language(line).is_some_and(|language| !self.wants(language)) {
-            return Err(LANGUAGE);
-        }
-        let Any::<Status>(status) = serde_json::from_str(line).map_err(|_| NOT_JSON)?;
-        let extended = status.extended_tweet.0;
-        let hashtags = [extended.entities.0.hashtags.0, status.entities.0.hashtags.0];
-        let hashtags = hashtags.into_iter().find(|tags| !tags.is_empty()).ok_or(NO_HASHTAG)?;
-        let mut texts = [extended.full_text, status.full_text, status.text].into_iter().map(text);
-        if !self.wants(&text(status.lang)) {
-            return Err(LANGUAGE);
-        }
-        Ok(Tweet {
-            id: number(status.id.or(status.id_str)).ok_or(NO_ID)?,
-            sender: user(status.user.0).ok_or(NO_USER)?,
-            text: texts.find(|text| !text.is_empty()).ok_or(NO_TEXT)?,
-            created_at: seconds(&text(status.created_at)).ok_or(DATE)?,
-            reply_to: number(status.in_reply_to_user_id),
-            retweeted: user(status.retweeted_status.0.user.0),
-            hashtags: (hashtags.iter())
-                .filter_map(|tag| Some(json_text(tag.0.text?)?.to_lowercase()))
-                .collect(),
-        })
+impl Scanned {
+    fn add(&mut self, file: u32, position: u64, tweet: &Tweet<'_>) {
+        let retweeted = tweet.retweeted.as_ref();
+        self.file.append_value(file);
+        self.position.append_value(position);
+        self.id.append_value(tweet.id);
+        self.created_at.append_value(tweet.created_at);
+        self.user_id.append_value(tweet.sender.id);
+        self.screen_name.append_value(&tweet.sender.screen_name);
+        self.description.append_value(&tweet.sender.description);
+        self.reply_to.append_option(tweet.reply_to);
+        self.retweet_of.append_option(retweeted.map(|user| user.id));
+        self.retweeted_name.append_option(retweeted.map(|user| &user.screen_name));
+        self.retweeted_description.append_option(retweeted.map(|user| &user.description));
+        self.text.append_value(&tweet.text);
+        self.hashtags.append_value(tweet.hashtags.iter().map(Some));
     }
-
-    fn wants(&self, language: &str) -> bool {
-        self.languages.iter().any(|wanted| wanted == language)
-    }
-
-    /// Most lines have no hashtag, and a search shows that far sooner than a parser. It is never
-    /// wrong to say no: every `hashtags` in the line is empty, and no key has an escaped letter.
-    fn may_have_hashtag(&self, line: &[u8]) -> bool {
-        let is_empty = |rest: &[u8]| rest.starts_with(b":[]") || rest.starts_with(b": []");
-        let key_length = self.hashtags_key.needle().len();
-        self.hashtags_key.find_iter(line).any(|at| !is_empty(&line[at + key_length..]))
-            || self
-                .short_escape
-                .find_iter(line)
-                .any(|at| matches!(line.get(at + 4), Some(b'6' | b'7')))
-    }
-}
-
-/// Twitter's stream puts `lang` last, where it can be read without parsing what comes before.
-fn closing_language(line: &str) -> Option<&str> {
-    let rest = line.strip_suffix("\"}")?;
-    let (before, language) = rest.split_at(rest.trim_end_matches(char::is_alphabetic).len());
-    before.ends_with(",\"lang\":\"").then_some(language)
-}
-
-fn user(user: fields::User<'_>) -> Option<User<'_>> {
-    let id = number(user.id.or(user.id_str))?;
-    Some(User { id, screen_name: text(user.screen_name), description: text(user.description) })
-}
-
-fn text(value: Raw<'_>) -> Cow<'_, str> {
-    value.and_then(json_text).unwrap_or_default()
-}
-
-fn number(value: Raw<'_>) -> Option<u64> {
-    json_text(value?).unwrap_or(value?.get().into()).parse().ok()
-}
-
-fn seconds(date: &str) -> Option<i64> {
-    let mut time = BrokenDownTime::parse("%a %b %d %H:%M:%S %z %Y", date).ok()?;
-    // The rules ask for the form, and a weekday adds nothing to the date.
-    time.set_weekday(None);
-    Some(time.to_timestamp().ok()?.as_second())
 }

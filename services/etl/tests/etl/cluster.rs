@@ -1,4 +1,4 @@
-//! A generated archive, in one process and on a scheduler with two executors.
+//! Generated inputs, in one process and on a scheduler with two executors.
 
 use std::fs::{self, File};
 use std::net::{TcpListener, TcpStream};
@@ -108,6 +108,13 @@ async fn a_cluster_gives_what_one_process_gives() {
     generate(&real, "6000", "50");
     tweets(&real, &flags).unwrap();
     check_generated(&real, &real.serve().await);
+
+    // With no repeat and no contact, most tables are empty.
+    site.write("lone.json", lines(&[tweet(1, 1, serde_json::json!({}))]));
+    tweets(&site, &["--input", "lone.json", "--scheduler", &url, "--partitions", "2"]).unwrap();
+    assert!(dump(&site).is_empty());
+    crate::h1b::the_manual_s_example_finds_the_truth(&["--scheduler", &url, "--partitions", "2"]);
+    crate::h1b::rules::one_case_is_enough(&["--scheduler", &url, "--partitions", "2"]);
 
     drop(scheduler);
     assert!(tweets(&site, &flags).unwrap_err().contains("no scheduler answers"));

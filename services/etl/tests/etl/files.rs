@@ -65,7 +65,7 @@ fn every_line_is_counted_and_a_dry_run_stores_nothing() {
     for expected in [
         "17 read = 12 stored + 1 duplicates + 2 rejected + 2 filtered",
         "1 at filter: it is a delete notice (first at line 14)",
-        "tweets: 13 scanned in, 12 out",
+        "tweets: 13 scanned, 1 repeats in, 12 out",
         r#"{"id":1,"user_id":1,"reply_to":1,"text":"é東"}"#,
     ] {
         assert!(printed.contains(expected), "{expected} is not in:\n{printed}");

@@ -4,5 +4,6 @@
 mod cluster;
 mod files;
 mod fixture;
+mod h1b;
 mod loads;
 mod rules;

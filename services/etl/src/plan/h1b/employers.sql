@@ -1,0 +1,2 @@
+-- The same without the keys.
+SELECT id, name, city, state FROM employer_keys

@@ -1,0 +1,2 @@
+-- The first copy of each tweet.
+SELECT scanned.* FROM repeats RIGHT ANTI JOIN scanned ON scanned.position = repeats.position
