@@ -38,6 +38,7 @@ PHASES = {
     "low-memory": "task 4 there, with memory for half the replica; takes the rest of the "
     "machine's (only by --only)",
     "tweets": "braid-etl beside DuckDB, on three archives (not by default)",
+    "h1b": "braid-etl h1b beside DuckDB (not by default)",
     "twitter": "/twitter, warm and with the cache off (not by default)",
     "windows": "braid windows beside Flink; needs JDK 25 and Maven (not by default)",
 }
@@ -50,6 +51,7 @@ LONG_PHASES = {
     "tweets",
     "twitter",
     "windows",
+    "h1b",
     *SCALE_PHASES,
 }
 
@@ -126,6 +128,7 @@ def parse() -> argparse.Namespace:
     number("--tweet-lines", 2_000_000, "lines in a tweet archive")
     number("--window-events", 20_000_000, "events in the windows phase")
     number("--flink-heap-mib", 512, "Flink's heap there")
+    number("--applications", 2_500_000, "H-1B applications; there are a fifth more registrations")
     add("--compare-url", metavar="URL", help="another server that answers tasks 2 to 5")
     add(
         "--compare-pid",
@@ -145,6 +148,8 @@ def parse() -> argparse.Namespace:
     options = parser.parse_args()
     if options.users < 2000:
         parser.error("--users must be at least 2000, for task 5 to have users with 300 followers")
+    if options.applications < 250_000:
+        parser.error("--applications must be at least 250000, for every year to be CSV")
     if options.compare_url and not options.compare_url.startswith("http://"):
         parser.error("--compare-url must start with http://")
     for pid in options.compare_pid:

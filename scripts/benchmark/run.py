@@ -21,6 +21,7 @@ from pathlib import Path
 from . import (
     baseline,
     breadth,
+    h1b,
     harness,
     limits,
     reads,
@@ -73,7 +74,7 @@ def build(options: Namespace) -> None:
     wanted = []
     if not (options.braid and options.wire):
         wanted.append("--bin braid --example wire")
-    if options.phases & {"tweets", "twitter"} and not options.etl:
+    if options.phases & {"tweets", "twitter", "h1b"} and not options.etl:
         wanted.append("-p braid-etl")
     if "twitter" in options.phases and not options.lookup:
         wanted.append("-p braid -p braid-recommend --example lookup")
@@ -98,7 +99,7 @@ class Run:
         settings = dict(options.set)
         machine = {"users": options.users, "cores": len(os.sched_getaffinity(0))}
         self.results.put("setup", machine | {"seconds": options.seconds, "settings": settings})
-        if self.phases - OWN_STACK - {"embedded", "tweets", "windows", *harness.READERS}:
+        if self.phases - OWN_STACK - {"embedded", "tweets", "h1b", "windows", *harness.READERS}:
             self.real()
         with paused(options.compare_pid):
             if "embedded" in self.phases:
@@ -113,6 +114,8 @@ class Run:
                 scale.measure(options, self.results)
             if "tweets" in self.phases:
                 tweets.pipeline(options, self.results)
+            if "h1b" in self.phases:
+                h1b.measure(options, self.results)
             if "twitter" in self.phases:
                 tweets.serving(options, self.results)
             if "windows" in self.phases:

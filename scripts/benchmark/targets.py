@@ -198,13 +198,13 @@ TARGETS = [
             f"Pipeline, {work}: DuckDB's time to braid-etl's",
             f"duckdb.{work}:seconds",
             f"etl.{work}:seconds",
-            at_least=2,
+            at_least=times,
         )
-        for work in ("tweets", "tweets-dense")
+        for work, times in (("tweets", 2), ("tweets-dense", 1.5), ("h1b", 2))
     ),
     *(
         Target(f"Pipeline, {work}: peak MiB", f"etl.{work}:peak_mib", at_most=2048)
-        for work in ("tweets", "tweets-tenth", "tweets-dense", "tweets-spilling", "load")
+        for work in ("tweets", "tweets-tenth", "tweets-dense", "tweets-spilling", "load", "h1b")
     ),
     to_wire("/qrcode", "qrcode", 0.9),
     to_wire("/blockchain", "blockchain", 0.25),

@@ -4,23 +4,22 @@ import json
 import random
 import shutil
 import subprocess
-import sys
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
 from . import reads, wire
 from .client import Client, Request
 from .processes import Command, timed
+from .race import duck, race
 from .results import Figure, Results, Void, say
 from .site import Site
 from .wrk import Load
 
-DUCKDB = "duckdb==2.0.1"
 # Valid lines in a hundred: the real archive's share, and one that makes the later steps large.
 REALISTIC, DENSE = 13, 90
 SMALL_MEMORY_MIB = 256
-ROUNDS = 3
 # The only form that the generator writes.
 LONE_SURROGATE = rb'\ud83d"'
 
@@ -57,21 +56,13 @@ class Archive:
     def make_tables(self, *flags: str) -> Figure:
         return timed([*self.command, "--out", self.tables, *flags], self.folder / "etl.log")
 
-    def duck(self, *arguments: str | Path) -> Command:
-        home = self.options.work / DUCKDB.replace("==", "-")
-        if not (installed := home / "installed").exists():
-            subprocess.run([sys.executable, "-m", "venv", "--clear", home], check=True)
-            subprocess.run([home / "bin/pip", "install", "--quiet", DUCKDB], check=True)
-            installed.touch()
-        return [home / "bin/python", "-I", Path(__file__).with_name("duck.py"), *arguments]
-
 
 def pipeline(options: Namespace, results: Results) -> None:
     lines = options.tweet_lines
-    race(results, "tweets", Archive(options, lines, REALISTIC))
-    race(results, "tweets-tenth", Archive(options, lines // 10, REALISTIC))
+    beside_duckdb(results, "tweets", Archive(options, lines, REALISTIC))
+    beside_duckdb(results, "tweets-tenth", Archive(options, lines // 10, REALISTIC))
     dense = Archive(options, lines, DENSE)
-    race(results, "tweets-dense", dense)
+    beside_duckdb(results, "tweets-dense", dense)
 
     def spilling() -> Figure:
         figure = dense.make_tables(f"--memory-mib={SMALL_MEMORY_MIB}")
@@ -81,33 +72,29 @@ def pipeline(options: Namespace, results: Results) -> None:
     results.record("etl.tweets-spilling", spilling)
 
 
-def race(results: Results, work: str, archive: Archive) -> None:
-    """The two take turns, and each keeps its best time, so both read from the page cache."""
+def beside_duckdb(results: Results, work: str, archive: Archive) -> None:
     (theirs := archive.folder / "duckdb-tables").mkdir(exist_ok=True)
-    job, log = archive.duck("job", archive.folder, theirs), archive.folder / "duckdb.log"
-    rounds = [{"etl": archive.make_tables(), "duckdb": timed(job, log)} for _ in range(ROUNDS)]
-
-    def best(side: str) -> Figure:
-        compare(archive)
-        return {
-            "seconds": min(figures[side]["seconds"] for figures in rounds),
-            "peak_mib": max(figures[side]["peak_mib"] for figures in rounds),
-            "input_bytes": sum(file.stat().st_size for file in archive.files.iterdir()),
-        }
-
-    for side in rounds[0]:
-        results.record(f"{side}.{work}", best, side)
+    job = duck(archive.options, "job", archive.folder, theirs)
+    duckdb = partial(timed, job, archive.folder / "duckdb.log")
+    inputs = list(archive.files.iterdir())
+    race(
+        results,
+        work,
+        {"etl": archive.make_tables, "duckdb": duckdb},
+        partial(compare, archive),
+        inputs,
+    )
 
 
 def compare(archive: Archive) -> None:
-    command = archive.duck("compare", archive.tables, archive.folder / "duckdb-tables")
+    command = duck(archive.options, "compare", archive.tables, archive.folder / "duckdb-tables")
     timed(command, archive.folder / "compare.log")
 
 
 def serving(options: Namespace, results: Results) -> None:
     archive = Archive(options, options.tweet_lines, DENSE)
     archive.make_tables()
-    queries = subprocess.check_output(archive.duck("queries", archive.tables), text=True).split()
+    queries = subprocess.check_output(duck(options, "queries", archive.tables), text=True).split()
     requests = [Request(f"/twitter?{query}") for query in queries]
     site = Site(options, archive.folder / "real", embedded=False)
     with site.up(fresh=True):
