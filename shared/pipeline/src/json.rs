@@ -37,6 +37,6 @@ impl Visitor<'_> for Unescaped {
         let mended = bytes.utf8_chunks().flat_map(|chunk| {
             [chunk.valid(), if chunk.invalid().starts_with(&[0xed]) { "\u{fffd}" } else { "" }]
         });
-        Ok(str::from_utf8(bytes).map_or_else(|_| mended.collect(), String::from))
+        Ok(simdutf8::basic::from_utf8(bytes).map_or_else(|_| mended.collect(), String::from))
     }
 }

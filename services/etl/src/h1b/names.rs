@@ -1,7 +1,7 @@
 //! When two spellings name the same thing. Such a thing's id is a hash of its normalised name, so
 //! rows can refer to it with no join, in which some could be lost.
 
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::decompose_compatible;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const LEGAL_FORMS: [(&str, &str); 4] =
@@ -71,10 +71,19 @@ pub fn county(name: &str, state: &str) -> Option<i64> {
 
 /// A text's letters, as capitals with no accents, and its digits. `&` is `AND`.
 pub fn letters(text: &str) -> String {
-    if !text.is_ascii() || text.contains('&') {
-        let plain = text.replace('&', "AND");
-        let kept = plain.nfkd().filter(|letter| letter.is_alphanumeric());
-        return kept.flat_map(char::to_uppercase).collect();
+    if text.bytes().fold(false, |is_odd, byte| is_odd | !byte.is_ascii() | (byte == b'&')) {
+        let mut kept = String::with_capacity(text.len() + 8);
+        for letter in text.chars() {
+            match letter {
+                '&' => kept.push_str("AND"),
+                'a'..='z' | 'A'..='Z' | '0'..='9' => kept.push(letter.to_ascii_uppercase()),
+                _ if letter.is_ascii() => {}
+                _ => decompose_compatible(letter, |part| {
+                    kept.extend(part.to_uppercase().filter(|part| part.is_alphanumeric()));
+                }),
+            }
+        }
+        return kept;
     }
     let (mut kept, mut length) = (text.as_bytes().to_ascii_uppercase(), 0);
     // With no branch, which would be mispredicted at every space.
