@@ -9,9 +9,10 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use braid_pipeline::Meter;
 use datafusion::arrow::array::AsArray;
+use datafusion::error::DataFusionError;
 
 use crate::job::{Job, Source};
 use crate::part::{Outcome, Part};
@@ -70,7 +71,11 @@ async fn read(
     let meter = run.meter(format!("Reading {}", source.kind), bytes);
     let mut shown = tokio::task::JoinSet::new();
     shown.spawn(show_progress(File::open(progress)?, meter));
-    let batches = engine.query(QUERY).await?.collect().await?;
+    let batches = engine.query(QUERY).await?.collect().await;
+    let batches = batches.map_err(|error| match error.find_root() {
+        DataFusionError::Execution(cause) => anyhow!("{cause}"),
+        _ => error.into(),
+    })?;
     shown.shutdown().await;
 
     let texts = batches.iter().flat_map(|batch| batch.column(0).as_string::<i32>()).flatten();

@@ -6,7 +6,7 @@ use datafusion::arrow::array::{
     UInt64Builder,
 };
 
-use super::names::{Company, Key, county, letters};
+use super::names::{Company, Key, county, is_word, letters};
 use super::sheet::{Column, PARSE, QUOTES, Row, Table, WIDTH, optional, required};
 use super::values::{self, DATE, date, date_number, days_since_1970};
 use crate::tables::columns;
@@ -105,7 +105,7 @@ impl Applications {
         let attorney_id = Some(letters(attorney))
             .filter(|it| !it.is_empty())
             .map(|it| Key::default().with(it).id() >> 10);
-        let workers = values::whole(workers).parse().ok();
+        let workers = values::whole(workers);
         let full_time = match full_time.bytes().next() {
             Some(b'Y' | b'y' | b'T' | b't') => Some(true),
             Some(b'N' | b'n' | b'F' | b'f') => Some(false),
@@ -126,7 +126,7 @@ impl Applications {
             .with(numbers.as_flattened())
             .with(ids.as_flattened());
         let is_certified =
-            status.eq_ignore_ascii_case("CERTIFIED") && class.eq_ignore_ascii_case("H-1B");
+            is_word(status, "CERTIFIED") && is_word(class, "H-1B");
 
         self.file.append_value(row.file);
         self.position.append_value(row.position);

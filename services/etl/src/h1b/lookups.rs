@@ -115,5 +115,5 @@ impl Geography {
 }
 
 fn read_area(text: &str) -> Result<i32, Reason> {
-    values::whole(text).parse().map_err(|_| AREA)
+    values::whole(text).ok_or(AREA)
 }

@@ -1,6 +1,9 @@
 //! When two spellings name the same thing. Such a thing's id is a hash of its normalised name, so
 //! rows can refer to it with no join, in which some could be lost.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
 use unicode_normalization::char::decompose_compatible;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -8,7 +11,18 @@ const LEGAL_FORMS: [(&str, &str); 4] =
     [("INCORPORATED", "INC"), ("CORPORATION", "CORP"), ("COMPANY", "CO"), ("LIMITED", "LTD")];
 const COUNTY_WORDS: [&str; 4] = ["COUNTY", "PARISH", "BOROUGH", "CENSUSAREA"];
 /// Colorado writes a company's status after its name: `ACME LLC, Delinquent May 1, 2016`.
-const STATUSES: [&str; 3] = ["Delinquent ", "Dissolved ", "Colorado Authority "];
+const STATUSES: [&str; 3] = ["Delinquent", "Dissolved", "Colorado Authority"];
+/// Each postal code, then its name as [`letters`].
+const STATES: &str = "ALALABAMA AKALASKA AZARIZONA ARARKANSAS CACALIFORNIA COCOLORADO CTCONNECTICUT \
+    DEDELAWARE DCDISTRICTOFCOLUMBIA FLFLORIDA GAGEORGIA GUGUAM HIHAWAII IDIDAHO ILILLINOIS ININDIANA \
+    IAIOWA KSKANSAS KYKENTUCKY LALOUISIANA MEMAINE MDMARYLAND MAMASSACHUSETTS MIMICHIGAN MNMINNESOTA \
+    MSMISSISSIPPI MOMISSOURI MTMONTANA NENEBRASKA NVNEVADA NHNEWHAMPSHIRE NJNEWJERSEY NMNEWMEXICO \
+    NYNEWYORK NCNORTHCAROLINA NDNORTHDAKOTA MPNORTHERNMARIANAISLANDS OHOHIO OKOKLAHOMA OROREGON \
+    PAPENNSYLVANIA PRPUERTORICO RIRHODEISLAND SCSOUTHCAROLINA SDSOUTHDAKOTA TNTENNESSEE TXTEXAS UTUTAH \
+    VTVERMONT VIVIRGINISLANDS VAVIRGINIA WAWASHINGTON WVWESTVIRGINIA WIWISCONSIN WYWYOMING";
+
+static STATE_CODES: LazyLock<BTreeMap<&str, &str>> =
+    LazyLock::new(|| STATES.split(' ').map(|state| (&state[2..], &state[..2])).collect());
 
 /// A hash of the values so far.
 #[derive(Clone, Copy, Default)]
@@ -19,8 +33,15 @@ impl Key {
         Self(xxh3_64_with_seed(value.as_ref(), self.0))
     }
 
-    pub fn with_letters(self, text: &str) -> Self {
+    fn with_letters(self, text: &str) -> Self {
         self.with(letters(text))
+    }
+
+    /// `New York` is `NY`.
+    fn with_state(self, state: &str) -> Self {
+        let state = letters(state);
+        let code = (state.len() > 2).then(|| STATE_CODES.get(&*state).copied()).flatten();
+        self.with(code.unwrap_or(&state))
     }
 
     pub fn id(self) -> i64 {
@@ -43,7 +64,7 @@ impl Company {
             name.replace_range(name.len() - long.len().., short);
         }
         let name = Key::default().with(name);
-        let state = name.with_letters(state);
+        let state = name.with_state(state);
         Self {
             name: name.id(),
             in_state: state.with("").id(),
@@ -53,10 +74,12 @@ impl Company {
 }
 
 pub fn without_status(name: &str) -> &str {
-    let commas = memchr::memchr_iter(b',', name.as_bytes());
-    let mut ends = commas
-        .filter(|&at| STATUSES.iter().any(|it| name[at + 1..].trim_ascii_start().starts_with(it)));
-    &name[..ends.next().unwrap_or(name.len())]
+    let mut commas = memchr::memchr_iter(b',', name.as_bytes());
+    let is_status = |rest: &str| {
+        let mut after = STATUSES.iter().filter_map(|status| rest.trim_start().strip_prefix(status));
+        after.any(|date| date.starts_with(char::is_whitespace))
+    };
+    &name[..commas.find(|&at| is_status(&name[at + 1..])).unwrap_or(name.len())]
 }
 
 /// `None` if no county is named.
@@ -66,7 +89,12 @@ pub fn county(name: &str, state: &str) -> Option<i64> {
     let bare = bare
         .strip_prefix("SAINT")
         .map_or(bare.into(), |rest| std::borrow::Cow::from(format!("ST{rest}")));
-    (!bare.is_empty()).then(|| Key::default().with(&*bare).with_letters(state).id())
+    (!bare.is_empty()).then(|| Key::default().with(&*bare).with_state(state).id())
+}
+
+/// Whether the two have the same [`letters`].
+pub fn is_word(text: &str, word: &str) -> bool {
+    text.eq_ignore_ascii_case(word) || letters(text) == letters(word)
 }
 
 /// A text's letters, as capitals with no accents, and its digits. `&` is `AND`.
@@ -108,10 +136,12 @@ mod tests {
             ["eCloud Labs Incorporated", "E-Cloud  Labs, Inc"],
             ["Nestlé & Co.", "NESTLE AND COMPANY"],
             ["A L.L.C.", without_status("A LLC, Delinquent May 1, 2016")],
+            ["A LLC", without_status("A\u{a0}LLC,\u{a0}Dissolved\u{a0}May\u{a0}1,\u{a0}2016")],
         ] {
             assert_eq!(id(one), id(other), "{one}");
         }
         assert_eq!(id("A"), Company::new("A", "ST LOUIS", "mo").in_city);
+        assert_eq!(id("A"), Company::new("A", "St Louis", "Missouri").in_city);
         let places = [("A", "St. Paul", "MO"), ("A", "St. Louis", "MI"), ("AS", "t. Louis", "MO")];
         let others = places.map(|(name, city, state)| Company::new(name, city, state).in_city);
         let ids = ["A", "A Inc", "A LLC", "東", "西", ""].map(id);
@@ -124,6 +154,7 @@ mod tests {
         assert_eq!(county("SAINT TAMMANY", "LA"), county("St. Tammany Parish", "LA"));
         assert_ne!(county("Baltimore city", "MD"), county("Baltimore County", "MD"));
         assert_ne!(county("King", "WA"), county("King", "TX"));
+        assert_eq!(county("Kings", "NEW YORK"), county("Kings County", "N.Y."));
         assert_eq!(county(" ", "WA"), None);
     }
 }

@@ -7,18 +7,13 @@ use braid_pipeline::Reason;
 use jiff::civil::{Date, date as day};
 use jiff::{Timestamp, tz::TimeZone};
 
+use super::names::letters;
 use super::sheet::PARSE;
 
 pub const DATE: Reason = Reason::rejected(PARSE, "a date is neither YYYY-MM-DD nor MM/DD/YYYY");
 pub const HOURS_A_YEAR: i64 = 2080;
-const PERIODS_A_YEAR: [(&str, i64); 6] = [
-    ("Year", 1),
-    ("Hour", HOURS_A_YEAR),
-    ("Month", 12),
-    ("Week", 52),
-    ("Bi-Weekly", 26),
-    ("BiWeekly", 26),
-];
+const PERIODS_A_YEAR: [(&str, i64); 5] =
+    [("YEAR", 1), ("HOUR", HOURS_A_YEAR), ("MONTH", 12), ("WEEK", 52), ("BIWEEKLY", 26)];
 /// More than this is no wage, and sums of less cannot overflow.
 const MOST_CENTS: i64 = 100_000_000_000;
 
@@ -79,15 +74,18 @@ pub fn cents(text: &str) -> Option<i64> {
 
 /// The lower end of a range such as `66000 - 70000`, in cents a year.
 pub fn yearly_pay(wage: &str, unit: &str) -> Option<i64> {
-    let (_, periods) = PERIODS_A_YEAR.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
-    Some(cents(wage.split(['-', '–']).next()?)? * periods).filter(|&pay| pay <= MOST_CENTS)
+    let (unit, low) = (letters(unit), wage.split(['-', '–']).next()?.trim());
+    let (_, periods) = PERIODS_A_YEAR.into_iter().find(|&(name, _)| name == unit)?;
+    // `66.000` is either sum, by the country that the spreadsheet was set to.
+    let is_ambiguous = unit != "HOUR"
+        && low.split_once('.').is_some_and(|(whole, part)| whole.len() <= 3 && part.len() == 3);
+    Some(cents(low)? * periods).filter(|&pay| pay <= MOST_CENTS && !is_ambiguous)
 }
 
-/// Without the `.0` that a code or a count gets by passing through a float.
-pub fn whole(text: &str) -> &str {
-    text.split_once('.')
-        .filter(|(_, part)| part.bytes().all(|byte| byte == b'0'))
-        .map_or(text, |it| it.0)
+/// A code or a count, which may have passed through a float.
+pub fn whole(text: &str) -> Option<i32> {
+    let number: f64 = text.parse().ok()?;
+    Some(number as i32).filter(|&whole| f64::from(whole) == number)
 }
 
 /// `15-1132` for that, `15-1132.01` or `151132.0`. Anything else stays as it is.
@@ -160,6 +158,7 @@ mod tests {
         let units = ["HOUR", "Week", "Bi-Weekly", "Month", "Day", ""];
         let expected = [Some(6_604_000), Some(165_100), Some(82_550), Some(38_100), None, None];
         assert_eq!(units.map(|unit| yearly_pay("31.75", unit)), expected);
+        assert_eq!(["Year", "Hour"].map(|it| yearly_pay("66.000", it)), [None, Some(13_728_000)]);
         for wage in ["", "N/A", "0", "-5", "- 70000", "6,6000", "NaN", "inf", "1e30"] {
             assert_eq!(yearly_pay(wage, "Hour"), None, "{wage}");
         }
@@ -169,6 +168,7 @@ mod tests {
     fn codes_lose_only_their_detail() {
         assert_eq!(["15-1132", "15-1132.01", "151132.0"].map(soc_code), ["15-1132"; 3]);
         assert_eq!(["51121.0", "15-11é"].map(soc_code), ["51121.0", "15-11é"]);
-        assert_eq!(["41940.0", "41940", "1.5"].map(whole), ["41940", "41940", "1.5"]);
+        assert_eq!(["41940.0", "41940", "4.194E+04"].map(whole), [Some(41_940); 3]);
+        assert_eq!(["1.5", "", "NaN", "1e10"].map(whole), [None; 4]);
     }
 }

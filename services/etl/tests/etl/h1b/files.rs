@@ -74,7 +74,7 @@ fn a_wrong_file_is_named_with_its_fault_and_nothing_is_written() {
     for (bytes, cause) in [
         (
             cases(&[""]).replace("SOC_CODE", "CODE").as_bytes(),
-            "cannot read applications: its header has no SOC_CODE.",
+            "error: cannot read applications: its header has no SOC_CODE.",
         ),
         (b"", "no line of text"),
         (b"PK\x03\x04 and no more", "as an .xlsx workbook"),

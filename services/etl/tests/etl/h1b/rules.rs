@@ -76,9 +76,9 @@ fn age_is_whole_years_and_each_miss_has_its_reason() {
 #[test]
 fn pay_is_compared_in_the_year_of_submission_and_each_miss_has_its_reason() {
     let site = site_with(cases(&[
-        "WAGE_RATE_OF_PAY_FROM=66000 - 70000|WORKSITE_COUNTY=KING COUNTY",
+        "WAGE_RATE_OF_PAY_FROM=66000 - 70000|WORKSITE_COUNTY=KING COUNTY|WORKSITE_STATE=Washington",
         "WAGE_RATE_OF_PAY_FROM=50|WAGE_UNIT_OF_PAY=Hour|SOC_CODE=15-1132.00|CASE_SUBMITTED=2017-01-01",
-        "SOC_CODE=11-3021|SOC_NAME=<script>&",
+        "SOC_CODE=11-3021|SOC_NAME=<script>&|CASE_STATUS=Certified.|VISA_CLASS=H1B",
         "CASE_SUBMITTED=",
         "CASE_SUBMITTED=2015-12-31",
         "WORKSITE_COUNTY=",
