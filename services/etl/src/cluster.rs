@@ -16,8 +16,8 @@ use datafusion::execution::FunctionRegistry;
 use tracing_subscriber::EnvFilter;
 
 use crate::address::{Address, CONNECT_SECONDS, address};
+use crate::engine::functions;
 use crate::memory::Memory;
-use crate::part;
 use crate::work_folder::work_folder;
 
 #[derive(clap::Args)]
@@ -50,7 +50,9 @@ pub async fn scheduler(SchedulerArgs { address }: SchedulerArgs) -> Result<()> {
         bind_port: address.port(),
         override_session_builder: Some(Arc::new(|config| {
             let mut state = default_session_builder(config)?;
-            state.register_udf(Arc::new(part::function()))?;
+            for function in functions() {
+                state.register_udf(Arc::new(function))?;
+            }
             Ok(state)
         })),
         ..SchedulerConfig::default()
@@ -62,8 +64,9 @@ pub async fn scheduler(SchedulerArgs { address }: SchedulerArgs) -> Result<()> {
 
 pub async fn executor(args: ExecutorArgs) -> Result<()> {
     log();
-    let (mut functions, function) = (BallistaFunctionRegistry::default(), part::function());
-    functions.scalar_functions.insert(function.name().into(), Arc::new(function));
+    let ours = functions().map(|function| (function.name().into(), Arc::new(function)));
+    let mut functions = BallistaFunctionRegistry::default();
+    functions.scalar_functions.extend(ours);
     let folder = work_folder(args.work_dir.as_deref())?;
     let runtime = args.memory.runtime(folder.path())?;
     let config = ExecutorProcessConfig {

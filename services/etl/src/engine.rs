@@ -9,6 +9,7 @@ use datafusion::arrow::datatypes::UInt64Type;
 use datafusion::dataframe::DataFrameWriteOptions;
 use datafusion::error::DataFusionError::{self, ResourcesExhausted};
 use datafusion::execution::SessionStateBuilder;
+use datafusion::logical_expr::ScalarUDF;
 use datafusion::prelude::{DataFrame, ParquetReadOptions, SessionConfig, SessionContext};
 use tempfile::TempDir;
 use url::Url;
@@ -16,7 +17,7 @@ use url::Url;
 use crate::address::{Address, address};
 use crate::memory::{FEWEST_PARTITIONS, Memory, at_least};
 use crate::work_folder::work_folder;
-use crate::{part, tables::GROUP_ROWS};
+use crate::{part, tables::GROUP_ROWS, tweet};
 
 const CLUSTER_PARTITIONS: usize = 16;
 
@@ -65,7 +66,7 @@ impl Engine {
             }
             None => SessionContext::new_with_state(state),
         };
-        session.register_udf(part::function());
+        functions().into_iter().for_each(|function| session.register_udf(function));
         Ok(Self { session, folder, is_local: args.scheduler.is_none() })
     }
 
@@ -126,6 +127,11 @@ impl Engine {
     }
 }
 
+/// Those that the queries call, beside DataFusion's own.
+pub fn functions() -> [ScalarUDF; 2] {
+    [part::function(), tweet::json_text()]
+}
+
 /// Only sorted joins. Ballista would choose hash joins by sizes that ignore the executors' memory.
 fn cluster_config() -> SessionConfig {
     SessionConfig::new_with_ballista()
@@ -151,7 +157,7 @@ fn configure(mut config: SessionConfig, partitions: usize) -> SessionConfig {
     parquet.dictionary_enabled = Some(false);
     parquet.statistics_enabled = Some("none".into());
     parquet.max_row_group_size = GROUP_ROWS;
-    config.with_target_partitions(partitions).with_batch_size(4096)
+    config.with_target_partitions(partitions).with_batch_size(8192)
 }
 
 /// As a URL, a path's `*` or `[` is not taken for a pattern.

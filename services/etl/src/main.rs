@@ -9,7 +9,6 @@ mod memory;
 mod part;
 mod plan;
 mod scan;
-mod simd;
 mod tables;
 mod tweet;
 mod work_folder;

@@ -11,14 +11,16 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use braid_pipeline::Meter;
-use datafusion::arrow::array::AsArray;
+use datafusion::arrow::array::{AsArray, StringBuilder};
 use datafusion::error::DataFusionError;
 
 use crate::job::{Job, Source};
 use crate::part::{Outcome, Part};
-use crate::tables::write_texts;
+use crate::tables::{self, columns};
 
 pub const QUERY: &str = "SELECT scan_part(part) FROM parts";
+
+columns!(Parts { part: StringBuilder });
 
 /// Makes the source's table, and gives what became of each part's lines, in the files' order.
 pub async fn run(job: &Job<'_>, source: &Source<'_>) -> Result<Vec<Outcome>> {
@@ -61,7 +63,9 @@ async fn read(
                 progress: progress.clone(),
             };
             // A file each, because files are what the engine deals out.
-            write_texts(&parts.join(name), "part", vec![serde_json::to_string(&part)?])?;
+            let mut row = Parts::default();
+            row.part.append_value(serde_json::to_string(&part)?);
+            tables::write(&parts.join(name), row)?;
             number += 1;
         }
     }

@@ -2,10 +2,9 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use datafusion::arrow::array::{ArrayRef, RecordBatch, StringArray};
+use datafusion::arrow::array::RecordBatch;
 use datafusion::parquet::arrow::ArrowWriter;
 use datafusion::parquet::file::properties::{EnabledStatistics, WriterProperties};
 use tempfile::NamedTempFile;
@@ -43,10 +42,9 @@ impl TableFile {
     }
 }
 
-/// Writes a table with one column of text.
-pub fn write_texts(path: &Path, column: &str, texts: Vec<String>) -> Result<()> {
-    let texts: ArrayRef = Arc::new(StringArray::from(texts));
-    let rows = RecordBatch::try_from_iter([(column, texts)])?;
+/// Writes a small table.
+pub fn write(path: &Path, mut columns: impl Columns) -> Result<()> {
+    let rows = columns.take()?;
     let mut file = TableFile::create(path, &rows)?;
     file.add_group(&rows)?;
     file.finish()

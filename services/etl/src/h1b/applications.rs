@@ -6,7 +6,7 @@ use datafusion::arrow::array::{
     UInt64Builder,
 };
 
-use super::names::{Company, Key, county, is_word, letters};
+use super::names::{self, Company, Key, county, is_word};
 use super::sheet::{Column, PARSE, QUOTES, Row, Table, WIDTH, optional, required};
 use super::values::{self, DATE, date, date_number, days_since_1970};
 use crate::tables::columns;
@@ -18,7 +18,7 @@ columns!(Applications {
     file: UInt32Builder,
     position: UInt64Builder,
     case_key: Int64Builder,
-    /// Of every field that is kept.
+    /// Of every other field that is kept.
     row_key: Int64Builder,
     case_number: StringBuilder,
     status: StringBuilder,
@@ -101,10 +101,7 @@ impl Applications {
         let dates = [date(submitted)?, date(decided)?, date(starts)?];
         let days = dates.map(|date| date.map(days_since_1970));
         let (employer, soc_code) = (Company::new(name, city, state), values::soc_code(soc_code));
-        // Tools that turn a column of integers with gaps into floats keep 53 bits.
-        let attorney_id = Some(letters(attorney))
-            .filter(|it| !it.is_empty())
-            .map(|it| Key::default().with(it).id() >> 10);
+        let attorney_id = names::attorney(attorney);
         let workers = values::whole(workers);
         let full_time = match full_time.bytes().next() {
             Some(b'Y' | b'y' | b'T' | b't') => Some(true),
@@ -112,21 +109,13 @@ impl Applications {
             _ => None,
         };
         let job = [title, &soc_code, soc_name, wage, unit, worksite_county, worksite_state];
-        let job = job
-            .iter()
-            .fold(Key::default().with(employer.in_city.to_le_bytes()), |key, it| key.with(&***it));
+        let job = job.iter().fold(Key::from(employer.in_city), |key, field| key.with(&***field));
         let job = job.with([full_time.map_or(2, u8::from)]);
         let case = Key::default().with(&**number);
-        let numbers =
-            [days[0], days[1], days[2], workers].map(|it| it.unwrap_or(i32::MIN).to_le_bytes());
-        let ids = [case.id(), attorney_id.unwrap_or(-1)].map(i64::to_le_bytes);
-        let whole = job
-            .with(&**status)
-            .with(&**class)
-            .with(numbers.as_flattened())
-            .with(ids.as_flattened());
-        let is_certified =
-            is_word(status, "CERTIFIED") && is_word(class, "H-1B");
+        let [a, b, c, d] = [days[0], days[1], days[2], workers].map(|it| it.map(i64::from));
+        let numbers = [a, b, c, d, attorney_id].map(|it| it.unwrap_or(i64::MIN).to_le_bytes());
+        let whole = job.with(&**status).with(&**class).with(numbers.as_flattened());
+        let is_certified = is_word(status, "CERTIFIED") && is_word(class, "H1B");
 
         self.file.append_value(row.file);
         self.position.append_value(row.position);

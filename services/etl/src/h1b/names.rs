@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use unicode_normalization::char::decompose_compatible;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-const LEGAL_FORMS: [(&str, &str); 4] =
-    [("INCORPORATED", "INC"), ("CORPORATION", "CORP"), ("COMPANY", "CO"), ("LIMITED", "LTD")];
+const LEGAL_FORMS: [[&str; 2]; 4] =
+    [["INCORPORATED", "INC"], ["CORPORATION", "CORP"], ["COMPANY", "CO"], ["LIMITED", "LTD"]];
 const COUNTY_WORDS: [&str; 4] = ["COUNTY", "PARISH", "BOROUGH", "CENSUSAREA"];
 /// Colorado writes a company's status after its name: `ACME LLC, Delinquent May 1, 2016`.
 const STATUSES: [&str; 3] = ["Delinquent", "Dissolved", "Colorado Authority"];
@@ -21,27 +21,31 @@ const STATES: &str = "ALALABAMA AKALASKA AZARIZONA ARARKANSAS CACALIFORNIA COCOL
     PAPENNSYLVANIA PRPUERTORICO RIRHODEISLAND SCSOUTHCAROLINA SDSOUTHDAKOTA TNTENNESSEE TXTEXAS UTUTAH \
     VTVERMONT VIVIRGINISLANDS VAVIRGINIA WAWASHINGTON WVWESTVIRGINIA WIWISCONSIN WYWYOMING";
 
-static STATE_CODES: LazyLock<BTreeMap<&str, &str>> =
-    LazyLock::new(|| STATES.split(' ').map(|state| (&state[2..], &state[..2])).collect());
+static STATE_CODES: LazyLock<BTreeMap<&[u8], &[u8]>> = LazyLock::new(|| {
+    STATES.split(' ').map(str::as_bytes).map(|state| (&state[2..], &state[..2])).collect()
+});
 
 /// A hash of the values so far.
 #[derive(Clone, Copy, Default)]
 pub struct Key(u64);
+
+impl From<i64> for Key {
+    fn from(id: i64) -> Self {
+        Self(id.cast_unsigned())
+    }
+}
 
 impl Key {
     pub fn with(self, value: impl AsRef<[u8]>) -> Self {
         Self(xxh3_64_with_seed(value.as_ref(), self.0))
     }
 
-    fn with_letters(self, text: &str) -> Self {
-        self.with(letters(text))
-    }
-
     /// `New York` is `NY`.
     fn with_state(self, state: &str) -> Self {
-        let state = letters(state);
-        let code = (state.len() > 2).then(|| STATE_CODES.get(&*state).copied()).flatten();
-        self.with(code.unwrap_or(&state))
+        with_letters(state, |state| {
+            let code = (state.len() > 2).then(|| STATE_CODES.get(state).copied()).flatten();
+            self.with(code.unwrap_or(state))
+        })
     }
 
     pub fn id(self) -> i64 {
@@ -59,16 +63,18 @@ pub struct Company {
 
 impl Company {
     pub fn new(name: &str, city: &str, state: &str) -> Self {
-        let mut name = letters(name);
-        if let Some((long, short)) = LEGAL_FORMS.iter().find(|(long, _)| name.ends_with(long)) {
-            name.replace_range(name.len() - long.len().., short);
-        }
-        let name = Key::default().with(name);
+        let name = with_letters(name, |name| {
+            let mut forms = LEGAL_FORMS.iter().flat_map(|forms| forms.map(|form| (form, forms[1])));
+            let parts =
+                forms.find_map(|(form, short)| Some((name.strip_suffix(form.as_bytes())?, short)));
+            let (stem, form) = parts.unwrap_or((name, ""));
+            Key::default().with(stem).with(form)
+        });
         let state = name.with_state(state);
         Self {
             name: name.id(),
             in_state: state.with("").id(),
-            in_city: state.with_letters(city).id(),
+            in_city: with_letters(city, |city| state.with(city).id()),
         }
     }
 }
@@ -84,44 +90,51 @@ pub fn without_status(name: &str) -> &str {
 
 /// `None` if no county is named.
 pub fn county(name: &str, state: &str) -> Option<i64> {
-    let name = letters(name);
-    let bare = COUNTY_WORDS.iter().find_map(|word| name.strip_suffix(word)).unwrap_or(&name);
-    let bare = bare
-        .strip_prefix("SAINT")
-        .map_or(bare.into(), |rest| std::borrow::Cow::from(format!("ST{rest}")));
-    (!bare.is_empty()).then(|| Key::default().with(&*bare).with_state(state).id())
+    with_letters(name, |name| {
+        let bare = COUNTY_WORDS.iter().find_map(|word| name.strip_suffix(word.as_bytes()));
+        let bare = bare.unwrap_or(name);
+        let saint = bare.strip_prefix(b"SAINT").or(bare.strip_prefix(b"ST"));
+        let key = Key::default().with([saint.is_some().into()]).with(saint.unwrap_or(bare));
+        (!bare.is_empty()).then(|| key.with_state(state).id())
+    })
 }
 
-/// Whether the two have the same [`letters`].
+/// `None` if nobody is named. It has 53 bits, since tools turn integers with gaps into floats.
+pub fn attorney(name: &str) -> Option<i64> {
+    with_letters(name, |name| (!name.is_empty()).then(|| Key::default().with(name).id() >> 10))
+}
+
+/// Whether these are a text's [`letters`].
 pub fn is_word(text: &str, word: &str) -> bool {
-    text.eq_ignore_ascii_case(word) || letters(text) == letters(word)
+    with_letters(text, |text| text == word.as_bytes())
 }
 
 /// A text's letters, as capitals with no accents, and its digits. `&` is `AND`.
 pub fn letters(text: &str) -> String {
-    if text.bytes().fold(false, |is_odd, byte| is_odd | !byte.is_ascii() | (byte == b'&')) {
-        let mut kept = String::with_capacity(text.len() + 8);
-        for letter in text.chars() {
-            match letter {
-                '&' => kept.push_str("AND"),
-                'a'..='z' | 'A'..='Z' | '0'..='9' => kept.push(letter.to_ascii_uppercase()),
-                _ if letter.is_ascii() => {}
-                _ => decompose_compatible(letter, |part| {
-                    kept.extend(part.to_uppercase().filter(|part| part.is_alphanumeric()));
-                }),
-            }
+    let mut kept = String::with_capacity(text.len() + 8);
+    for letter in text.chars() {
+        match letter {
+            '&' => kept.push_str("AND"),
+            'a'..='z' | 'A'..='Z' | '0'..='9' => kept.push(letter.to_ascii_uppercase()),
+            _ if letter.is_ascii() => {}
+            _ => decompose_compatible(letter, |part| {
+                kept.extend(part.to_uppercase().filter(|part| part.is_alphanumeric()));
+            }),
         }
-        return kept;
     }
-    let (mut kept, mut length) = (text.as_bytes().to_ascii_uppercase(), 0);
-    // With no branch, which would be mispredicted at every space.
-    for at in 0..kept.len() {
-        let byte = kept[at];
-        kept[length] = byte;
-        length += usize::from(byte.is_ascii_uppercase() | byte.is_ascii_digit());
+    kept
+}
+
+/// Gives [`letters`] to `take`. For a usual text it needs no heap, and no branch at each space.
+pub fn with_letters<T>(text: &str, take: impl FnOnce(&[u8]) -> T) -> T {
+    let (mut kept, mut length, mut is_usual) = ([0; 64], 0, text.len() < 64);
+    for byte in text.bytes().take(63) {
+        let capital = byte.to_ascii_uppercase();
+        kept[length % 64] = capital;
+        length += usize::from(capital.is_ascii_uppercase() | capital.is_ascii_digit());
+        is_usual &= byte.is_ascii() & (byte != b'&');
     }
-    kept.truncate(length);
-    String::from_utf8(kept).expect("it is ASCII")
+    if is_usual { take(&kept[..length]) } else { take(letters(text).as_bytes()) }
 }
 
 #[cfg(test)]
@@ -156,5 +169,14 @@ mod tests {
         assert_ne!(county("King", "WA"), county("King", "TX"));
         assert_eq!(county("Kings", "NEW YORK"), county("Kings County", "N.Y."));
         assert_eq!(county(" ", "WA"), None);
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_short_cut_gives_the_same_letters(text in "[ -%'-~]{0,70}[&é]?") {
+            proptest::prop_assert!(is_word(&text, &letters(&text)));
+        }
     }
 }

@@ -7,7 +7,7 @@ use braid_pipeline::Reason;
 use jiff::civil::{Date, date as day};
 use jiff::{Timestamp, tz::TimeZone};
 
-use super::names::letters;
+use super::names::with_letters;
 use super::sheet::PARSE;
 
 pub const DATE: Reason = Reason::rejected(PARSE, "a date is neither YYYY-MM-DD nor MM/DD/YYYY");
@@ -74,8 +74,9 @@ pub fn cents(text: &str) -> Option<i64> {
 
 /// The lower end of a range such as `66000 - 70000`, in cents a year.
 pub fn yearly_pay(wage: &str, unit: &str) -> Option<i64> {
-    let (unit, low) = (letters(unit), wage.split(['-', '–']).next()?.trim());
-    let (_, periods) = PERIODS_A_YEAR.into_iter().find(|&(name, _)| name == unit)?;
+    let low = wage.split(['-', '–']).next()?.trim();
+    let (unit, periods) =
+        with_letters(unit, |unit| PERIODS_A_YEAR.into_iter().find(|it| it.0.as_bytes() == unit))?;
     // `66.000` is either sum, by the country that the spreadsheet was set to.
     let is_ambiguous = unit != "HOUR"
         && low.split_once('.').is_some_and(|(whole, part)| whole.len() <= 3 && part.len() == 3);

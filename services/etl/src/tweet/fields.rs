@@ -1,30 +1,17 @@
 //! The fields of a tweet that the rules use, picked out of its JSON in one pass.
 //!
-//! A field of the wrong type counts as missing, and of one given twice the last wins.
+//! A derived reader would refuse a whole tweet for a field of the wrong type or one given twice.
+//! Here the first counts as missing, and of two the last wins.
 
-use super::json::Json;
+use std::fmt;
+use std::marker::PhantomData;
 
-/// A value's JSON, or `None` if it is missing or null.
-pub type Raw<'a> = Option<&'a str>;
+use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
-pub trait Field<'a>: Default {
-    /// Takes the next value, whatever its type. `None` means that it is not JSON.
-    fn read(json: &mut Json<'a, '_>) -> Option<Self>;
-}
-
-impl<'a> Field<'a> for Raw<'a> {
-    fn read(json: &mut Json<'a, '_>) -> Option<Self> {
-        Some(Some(json.raw()?).filter(|&raw| raw != "null"))
-    }
-}
-
-impl<'a, T: Field<'a>> Field<'a> for Vec<T> {
-    fn read(json: &mut Json<'a, '_>) -> Option<Self> {
-        let mut items = Self::new();
-        json.items(|json| T::read(json).map(|item| items.push(item)))?;
-        Some(items)
-    }
-}
+/// `None` if it is missing or null.
+pub type Raw<'a> = Option<&'a RawValue>;
 
 /// Declares a struct whose fields are read from the keys of the same names.
 macro_rules! object {
@@ -32,14 +19,16 @@ macro_rules! object {
         #[derive(Default)]
         pub struct $name<'a> { $(pub $field: $type),+ }
 
-        impl<'a> Field<'a> for $name<'a> {
-            fn read(json: &mut Json<'a, '_>) -> Option<Self> {
+        impl<'a> Shape<'a> for $name<'a> {
+            fn object<A: MapAccess<'a>>(mut map: A) -> Result<Self, A::Error> {
                 let mut object = Self::default();
-                json.members(|json, key| match key {
-                    $(stringify!($field) => Field::read(json).map(|value| object.$field = value),)+
-                    _ => json.skip(),
-                })?;
-                Some(object)
+                while let Some(key) = map.next_key::<Key>()? {
+                    match &*key.0 {
+                        $(stringify!($field) => object.$field = map.next_value()?,)+
+                        _ => drop(map.next_value::<IgnoredAny>()?),
+                    }
+                }
+                Ok(object)
             }
         }
     };
@@ -51,15 +40,78 @@ object!(Status {
     created_at: Raw<'a>,
     text: Raw<'a>,
     full_text: Raw<'a>,
-    extended_tweet: Extended<'a>,
+    extended_tweet: Any<Extended<'a>>,
     lang: Raw<'a>,
     in_reply_to_user_id: Raw<'a>,
-    user: User<'a>,
-    retweeted_status: Retweeted<'a>,
-    entities: Entities<'a>
+    user: Any<User<'a>>,
+    retweeted_status: Any<Retweeted<'a>>,
+    entities: Any<Entities<'a>>
 });
 object!(User { id: Raw<'a>, id_str: Raw<'a>, screen_name: Raw<'a>, description: Raw<'a> });
-object!(Extended { full_text: Raw<'a>, entities: Entities<'a> });
-object!(Retweeted { user: User<'a> });
-object!(Entities { hashtags: Vec<Hashtag<'a>> });
+object!(Extended { full_text: Raw<'a>, entities: Any<Entities<'a>> });
+object!(Retweeted { user: Any<User<'a>> });
+object!(Entities { hashtags: Any<Vec<Any<Hashtag<'a>>>> });
 object!(Hashtag { text: Raw<'a> });
+
+/// A value of any type, which is empty unless it has the shape of `T`.
+#[derive(Default)]
+pub struct Any<T>(pub T);
+
+trait Shape<'a>: Default {
+    fn object<A: MapAccess<'a>>(map: A) -> Result<Self, A::Error> {
+        IgnoredAny.visit_map(map).map(|_| Self::default())
+    }
+
+    fn array<A: SeqAccess<'a>>(items: A) -> Result<Self, A::Error> {
+        IgnoredAny.visit_seq(items).map(|_| Self::default())
+    }
+}
+
+impl<'a, T: Deserialize<'a>> Shape<'a> for Vec<T> {
+    fn array<A: SeqAccess<'a>>(mut items: A) -> Result<Self, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose()).collect()
+    }
+}
+
+impl<'a, T: Shape<'a>> Deserialize<'a> for Any<T> {
+    fn deserialize<D: Deserializer<'a>>(json: D) -> Result<Self, D::Error> {
+        json.deserialize_any(Reader(PhantomData)).map(Self)
+    }
+}
+
+struct Reader<T>(PhantomData<T>);
+
+macro_rules! empty_for {
+    ($($visit:ident($($type:ty)?)),+) => {
+        $(fn $visit<E>(self $(, _: $type)?) -> Result<T, E> { Ok(T::default()) })+
+    };
+}
+
+impl<'a, T: Shape<'a>> Visitor<'a> for Reader<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any value")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, map: A) -> Result<T, A::Error> {
+        T::object(map)
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, items: A) -> Result<T, A::Error> {
+        T::array(items)
+    }
+
+    empty_for!(
+        visit_unit(),
+        visit_bool(bool),
+        visit_i64(i64),
+        visit_u64(u64),
+        visit_f64(f64),
+        visit_str(&str)
+    );
+}
+
+/// It is borrowed unless it holds an escape.
+#[derive(Deserialize)]
+struct Key<'a>(#[serde(borrow)] std::borrow::Cow<'a, str>);

@@ -9,12 +9,13 @@ use braid_settings::Settings;
 
 use super::load::Destination;
 use super::rules::{FILTER, PARSE, REASONS};
+use super::{Popular, key};
 use crate::engine::EngineArgs;
 use crate::job::{DEDUPLICATE, Job, Scanned, Source, prepare};
 use crate::part::Format;
 use crate::plan::Journal;
 use crate::plan::tweets::{FINISHED, RECORDS, REPEATS, STEPS, STORED, TWEETS};
-use crate::tables;
+use crate::tables::{self, Columns};
 
 pub const REJECT_RATE_HELP: &str = "Fail if more than this share of a file's lines is damaged, such \
     as 0.02 or 2% [default: only if all of them are, and they are more than ten]";
@@ -109,7 +110,7 @@ async fn all_steps(
 }
 
 async fn read_popular(job: &mut Job<'_>, lists: &[Input]) -> Result<()> {
-    let mut hashtags = Vec::new();
+    let mut popular = Popular::default();
     for list in lists {
         let mut lines = job.run.open(list)?;
         while let Some(line) = lines.next_line()? {
@@ -117,12 +118,14 @@ async fn read_popular(job: &mut Job<'_>, lists: &[Input]) -> Result<()> {
                 .text
                 .map_err(|it| anyhow!("{}, line {}: {}", list.name(), line.number, it.text))?;
             let hashtag = text.trim().trim_start_matches('#');
-            hashtags.extend((!hashtag.is_empty()).then(|| hashtag.to_lowercase()));
+            if !hashtag.is_empty() {
+                popular.hashtag.append_value(key(&hashtag.to_lowercase()));
+            }
         }
     }
-    job.journal.given("popular", hashtags.len() as u64);
-    job.run.add_total("popular_hashtags", hashtags.len() as u64);
-    tables::write_texts(&job.engine.file("popular"), "hashtag", hashtags)?;
+    job.journal.given("popular", popular.rows() as u64);
+    job.run.add_total("popular_hashtags", popular.rows() as u64);
+    tables::write(&job.engine.file("popular"), popular)?;
     job.engine.register("popular", &job.engine.file("popular")).await
 }
 

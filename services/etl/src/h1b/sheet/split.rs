@@ -1,8 +1,10 @@
 //! Cuts a row of CSV into cells. It only notes where each ends, since most are never looked at.
+//!
+//! CSV libraries accept any quoting, so that one stray quote would silently take in the rows after it.
 
 use std::borrow::Cow;
 
-use crate::simd::{each_block, ones};
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
 
 #[derive(Debug, PartialEq)]
 pub enum Split {
@@ -19,14 +21,23 @@ pub struct Cells(Vec<usize>);
 
 impl Cells {
     pub fn split(&mut self, text: &str, separator: u8) -> Split {
-        let (bytes, ends) = (text.as_bytes(), &mut self.0);
+        dispatch!(Level::new(), simd => self.find_ends(simd, text.as_bytes(), separator))
+    }
+
+    #[inline(always)]
+    fn find_ends(&mut self, simd: impl Simd, bytes: &[u8], separator: u8) -> Split {
+        let ends = &mut self.0;
         ends.clear();
         // `doubled` is the place of the second of two quotes that stand for one.
         let (mut is_quoted, mut doubled) = (false, usize::MAX);
         let is_edge = |byte: Option<&u8>| byte.is_none_or(|&byte| byte == separator);
-        let read = each_block(bytes, |start, block| {
-            let mut separators = block.find(separator);
-            for place in ones(block.find(b'"')) {
+        let (blocks, rest) = bytes.as_chunks::<64>();
+        let mut last = [b' '; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        for (start, block) in (0..).step_by(64).zip(blocks.iter().chain([&last])) {
+            let block = u8x64::load_array_ref(simd, block);
+            let mut separators = block.simd_eq(separator).to_bitmask();
+            for place in ones(block.simd_eq(b'"').to_bitmask()) {
                 let (at, before) = (start + place, separators & ((1 << place) - 1));
                 separators ^= before;
                 if !is_quoted {
@@ -35,21 +46,18 @@ impl Cells {
                 } else if at != doubled && bytes.get(at + 1) == Some(&b'"') {
                     doubled = at + 1;
                 } else if at != doubled {
-                    is_edge(bytes[at + 1..].iter().find(|&&byte| byte != b' ')).then_some(())?;
+                    if !is_edge(bytes[at + 1..].iter().find(|&&byte| byte != b' ')) {
+                        return Split::Malformed;
+                    }
                     is_quoted = false;
                 }
             }
             if !is_quoted {
                 ends.extend(ones(separators).map(|place| start + place));
             }
-            Some(())
-        });
-        ends.push(bytes.len());
-        match read {
-            None => Split::Malformed,
-            Some(()) if is_quoted => Split::Open,
-            Some(()) => Split::Whole,
         }
+        ends.push(bytes.len());
+        if is_quoted { Split::Open } else { Split::Whole }
     }
 
     pub fn count(&self) -> usize {
@@ -67,6 +75,16 @@ impl Cells {
             inside => inside.map_or(cell, str::trim_ascii).into(),
         }
     }
+}
+
+/// The places of the bits that are set, lowest first. Its length is known, so a list grows only once.
+#[inline(always)]
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    (0..bits.count_ones()).map(move |_| {
+        let place = bits.trailing_zeros() as usize;
+        bits &= bits - 1;
+        place
+    })
 }
 
 #[cfg(test)]

@@ -5,12 +5,12 @@ mod tests;
 
 use std::borrow::Cow;
 
-use braid_pipeline::{Fate, Reason, json_string};
+use braid_pipeline::{Fate, Reason, json_text};
 use jiff::fmt::strtime::BrokenDownTime;
 use memchr::memmem::Finder;
+use serde_json::value::RawValue;
 
-use super::fields::{self, Field, Raw, Status};
-use super::json::Json;
+use super::fields::{self, Any, Raw, Status};
 
 pub const PARSE: &str = "parse";
 pub const FILTER: &str = "filter";
@@ -40,30 +40,30 @@ pub struct Tweet<'a> {
     pub retweeted: Option<User<'a>>,
     pub text: Cow<'a, str>,
     /// In lower case.
-    pub hashtags: Vec<String>,
+    pub hashtags: Vec<Cow<'a, str>>,
 }
 
 #[derive(Debug, PartialEq)]
 pub struct User<'a> {
     pub id: u64,
-    pub screen_name: Cow<'a, str>,
-    pub description: Cow<'a, str>,
+    /// These two are still JSON.
+    pub screen_name: Option<&'a str>,
+    pub description: Option<&'a str>,
 }
 
 pub struct Rules<'a> {
     languages: &'a [String],
     hashtags_key: Finder<'static>,
     short_escape: Finder<'static>,
-    quotes: Vec<u32>,
 }
 
 impl<'a> Rules<'a> {
     pub fn new(languages: &'a [String]) -> Self {
         let (hashtags_key, short_escape) = (Finder::new("\"hashtags\""), Finder::new("\\u00"));
-        Self { languages, hashtags_key, short_escape, quotes: Vec::new() }
+        Self { languages, hashtags_key, short_escape }
     }
 
-    pub fn read<'l>(&mut self, line: &'l str) -> Result<Tweet<'l>, Reason> {
+    pub fn read<'l>(&self, line: &'l str) -> Result<Tweet<'l>, Reason> {
         let line = line.trim_ascii();
         if !line.starts_with('{') || !line.ends_with('}') {
             return Err(NOT_JSON);
@@ -75,9 +75,9 @@ impl<'a> Rules<'a> {
         if closing_language(line).is_some_and(|language| !self.wants(language)) {
             return Err(LANGUAGE);
         }
-        let status = Json::read(line, &mut self.quotes, Status::read).ok_or(NOT_JSON)?;
-        let extended = status.extended_tweet;
-        let hashtags = [extended.entities.hashtags, status.entities.hashtags];
+        let Any::<Status>(status) = serde_json::from_str(line).map_err(|_| NOT_JSON)?;
+        let extended = status.extended_tweet.0;
+        let hashtags = [extended.entities.0.hashtags.0, status.entities.0.hashtags.0];
         let hashtags = hashtags.into_iter().find(|tags| !tags.is_empty()).ok_or(NO_HASHTAG)?;
         let mut texts = [extended.full_text, status.full_text, status.text].into_iter().map(text);
         if !self.wants(&text(status.lang)) {
@@ -85,13 +85,13 @@ impl<'a> Rules<'a> {
         }
         Ok(Tweet {
             id: number(status.id.or(status.id_str)).ok_or(NO_ID)?,
-            sender: user(status.user).ok_or(NO_USER)?,
+            sender: user(status.user.0).ok_or(NO_USER)?,
             text: texts.find(|text| !text.is_empty()).ok_or(NO_TEXT)?,
             created_at: seconds(&text(status.created_at)).ok_or(DATE)?,
             reply_to: number(status.in_reply_to_user_id),
-            retweeted: user(status.retweeted_status.user),
+            retweeted: user(status.retweeted_status.0.user.0),
             hashtags: (hashtags.iter())
-                .filter_map(|tag| Some(json_string(tag.text?)?.to_lowercase()))
+                .filter_map(|tag| json_text(tag.0.text?).map(lower_case))
                 .collect(),
         })
     }
@@ -122,15 +122,22 @@ fn closing_language(line: &str) -> Option<&str> {
 
 fn user(user: fields::User<'_>) -> Option<User<'_>> {
     let id = number(user.id.or(user.id_str))?;
-    Some(User { id, screen_name: text(user.screen_name), description: text(user.description) })
+    let [screen_name, description] =
+        [user.screen_name, user.description].map(|it| it.map(RawValue::get));
+    Some(User { id, screen_name, description })
 }
 
 fn text(value: Raw<'_>) -> Cow<'_, str> {
-    value.and_then(json_string).unwrap_or_default()
+    value.and_then(json_text).unwrap_or_default()
+}
+
+fn lower_case(text: Cow<'_, str>) -> Cow<'_, str> {
+    let is_lower = text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    if is_lower { text } else { text.to_lowercase().into() }
 }
 
 fn number(value: Raw<'_>) -> Option<u64> {
-    json_string(value?).unwrap_or(value?.into()).parse().ok()
+    json_text(value?).unwrap_or(value?.get().into()).parse().ok()
 }
 
 fn seconds(date: &str) -> Option<i64> {

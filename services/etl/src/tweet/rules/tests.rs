@@ -68,7 +68,7 @@ fn other_spellings_give_the_same_tweet() {
     assert_eq!(read(&plain).unwrap().created_at, 1_396_000_000);
     let deep = format!("{{\"extra\":{}{},", "[".repeat(100_000), "]".repeat(100_000));
     for other in [
-        line(json!({"id": null, "id_str": "1", "user": {"id_str": "2", "description": 7}})),
+        line(json!({"id": null, "id_str": "1", "user": {"id_str": "2", "description": null}})),
         line(json!({"retweeted_status": "gone", "in_reply_to_user_id": null})),
         line(json!({"retweeted_status": {"user": null, "entities": {"hashtags": []}}})),
         line(json!({"created_at": "Mon Mar 28 10:46:40 +0100 2014"})),
