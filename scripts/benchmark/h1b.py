@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from .processes import Command, timed
-from .race import duck, race
+from .race import duck, into_empty, race
 from .results import Figure, Results, say
 
 YEARS = range(2015, 2019)
@@ -24,7 +24,6 @@ def measure(options: Namespace, results: Results) -> None:
         flags = [f"--applications={rows}", f"--registrations={rows * 6 // 5}", f"--out={data}"]
         subprocess.run([options.etl, "generate-h1b", *flags], check=True)
         subprocess.run(["sync", "--file-system", folder], check=True)
-        theirs.mkdir()
         whole.touch()
     etl: Command = [
         *(options.etl, "h1b", "--out", ours, "--work-dir", folder, "--plan"),
@@ -37,8 +36,10 @@ def measure(options: Namespace, results: Results) -> None:
         *("--rejects", folder / "rejects"),
     ]
     sides: dict[str, Callable[[], Figure]] = {
-        "etl": partial(timed, etl, folder / "etl.log"),
-        "duckdb": partial(timed, duck(options, "h1b", data, theirs), folder / "duckdb.log"),
+        "etl": partial(into_empty, ours, etl, folder / "etl.log"),
+        "duckdb": partial(
+            into_empty, theirs, duck(options, "h1b", data, theirs), folder / "duckdb.log"
+        ),
     }
     compare = partial(timed, duck(options, "compare-h1b", ours, theirs), folder / "compare.log")
     race(results, "h1b", sides, cache(compare), list(data.rglob("*.csv")))

@@ -1,12 +1,13 @@
 """Times a job of braid-etl's beside the same job in DuckDB."""
 
+import shutil
 import subprocess
 import sys
 from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from .processes import Command
+from .processes import Command, timed
 from .results import Figure, Results
 
 DUCKDB = "duckdb==2.0.1"
@@ -20,6 +21,13 @@ def duck(options: Namespace, *arguments: str | Path) -> Command:
         subprocess.run([home / "bin/pip", "install", "--quiet", DUCKDB], check=True)
         installed.touch()
     return [home / "bin/python", "-I", Path(__file__).with_name("duck.py"), *arguments]
+
+
+def into_empty(out: Path, command: Command, log: Path) -> Figure:
+    """Time a job that writes to `out`. Replacing an earlier run's files would wait for the disk."""
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir()
+    return timed(command, log)
 
 
 def race(

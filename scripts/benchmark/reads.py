@@ -76,7 +76,10 @@ def timeline_load(braid: Deployment, server: Server, users: int) -> Load:
         new = client.ok(Request("/v1/me/timeline", token=token)).json()["items"]
         order = [(post["created_at"], post["id"]) for post in new]
         is_ordered = order == sorted(set(order), reverse=True)
-        if [post["id"] for post in top] != best[name] or len(new) != len(top) or not is_ordered:
+        # Task 4 shows no submissions, so its page reaches further down.
+        comments = [post["id"] for post in top if not post["id"].startswith("t3_")]
+        is_whole = len(new) == len(top) >= len(best[name])
+        if comments != best[name][: len(comments)] or not is_whole or not is_ordered:
             raise Void(f"the timeline of {name} is wrong")
 
     requests = (Request("/v1/me/timeline", token=token) for token in tokens.values())

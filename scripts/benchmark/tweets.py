@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode
 from . import reads, wire
 from .client import Client, Request
 from .processes import Command, timed
-from .race import duck, race
+from .race import duck, into_empty, race
 from .results import Figure, Results, Void, say
 from .site import Site
 from .wrk import Load
@@ -54,7 +54,8 @@ class Archive:
                     mended.writelines(line.replace(LONE_SURROGATE, rb'\ufffd"') for line in lines)
 
     def make_tables(self, *flags: str) -> Figure:
-        return timed([*self.command, "--out", self.tables, *flags], self.folder / "etl.log")
+        command: Command = [*self.command, "--out", self.tables, *flags]
+        return into_empty(self.tables, command, self.folder / "etl.log")
 
 
 def pipeline(options: Namespace, results: Results) -> None:
@@ -73,9 +74,9 @@ def pipeline(options: Namespace, results: Results) -> None:
 
 
 def beside_duckdb(results: Results, work: str, archive: Archive) -> None:
-    (theirs := archive.folder / "duckdb-tables").mkdir(exist_ok=True)
+    theirs = archive.folder / "duckdb-tables"
     job = duck(archive.options, "job", archive.folder, theirs)
-    duckdb = partial(timed, job, archive.folder / "duckdb.log")
+    duckdb = partial(into_empty, theirs, job, archive.folder / "duckdb.log")
     inputs = list(archive.files.iterdir())
     race(
         results,
