@@ -32,7 +32,11 @@ async fn text(server: &Api, path: &str) -> String {
 #[tokio::test]
 async fn texts_are_encoded_and_decoded_or_refused_with_the_cause() {
     let server = Site::new(BackEnd::Embedded).serve().await;
-    for query in ["type=encode&data=CC+Team", "data=CC%20Team&type=encode"] {
+    for query in [
+        "type=encode&data=CC+Team",
+        "data=CC%20Team&type=encode",
+        "metadata=a&data2=b&&data=CC+%54eam&data=c&type=encode",
+    ] {
         assert_eq!(text(&server, &format!("/qrcode?{query}")).await, CC_TEAM);
     }
     assert_eq!(text(&server, &format!("/qrcode?type=decode&data={PICTURE}")).await, "Braid");
@@ -84,6 +88,8 @@ async fn work_past_a_bound_is_invalid_and_below_it_is_done() {
     let mined = text(&server, &chain("007", 0)).await;
     assert!(mined.starts_with("braid\neA"), "{mined}");
     assert_eq!(text(&server, &chain("007", 1_000_000)).await, mined);
+    let long = format!("{}&more={}", chain("007", 0), "a".repeat(60_000));
+    assert_eq!(text(&server, &long).await, mined);
     // Its pow is 14,633, which is past what is tried in place.
     assert!(text(&server, &chain("0004", 0)).await.starts_with("braid\neA"));
     let refused = [chain("007", 1 << 20), chain("0", 0), chain("00000001", 0)];

@@ -228,3 +228,21 @@ async fn pages_come_from_the_binary_under_a_strict_policy() {
     }
     assert!(server.get("/docs/swagger-initializer.js").await.text().contains("/openapi.json"));
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn every_worker_is_scheduled_as_batch_and_the_main_thread_is_not() {
+    let server = Site::new(BackEnd::Embedded).serve().await;
+    let pid = server.process.id();
+    // Each thread's name, and whether its policy, which is the 41st field, is SCHED_BATCH.
+    let read = |folder: std::path::PathBuf| {
+        let stat = std::fs::read_to_string(folder.join("stat")).ok()?;
+        let (name, fields) = stat.rsplit_once(") ")?;
+        Some((name.to_owned(), fields.split(' ').nth(38)? == "3"))
+    };
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).unwrap();
+    let threads = threads.filter_map(|thread| read(thread.ok()?.path()));
+    let workers = threads.filter(|(name, is_batch)| name.ends_with("actix-server wo") && *is_batch);
+    assert_eq!(workers.count(), std::thread::available_parallelism().unwrap().get());
+    assert!(!read(format!("/proc/{pid}").into()).unwrap().1);
+}

@@ -6,5 +6,6 @@ mod http;
 mod logging;
 mod metrics;
 mod routes;
+pub mod scheduling;
 mod server;
 mod service;

@@ -8,10 +8,7 @@ use std::{
 };
 
 use actix_cors::Cors;
-use actix_web::{
-    App, HttpServer,
-    middleware::{Condition, from_fn},
-};
+use actix_web::{App, HttpServer, middleware::Condition};
 use anyhow::{Context, bail};
 use braid_queries::Live;
 use braid_replica::Stage;
@@ -25,6 +22,7 @@ use crate::{
     backend::Backend,
     http::{Shared, Worker, observe},
     routes,
+    scheduling::schedule_as_batch,
     service::{Service, Tuning},
 };
 
@@ -119,13 +117,15 @@ pub async fn serve(
     let (mut terminate, mut interrupt) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let server = HttpServer::new(move || {
+        schedule_as_batch();
         let origins = &shared.settings.cors_origins;
         let cors = origins.iter().fold(Cors::default(), |cors, origin| cors.allowed_origin(origin));
         let cors = cors.allow_any_method().allow_any_header().expose_headers(EXPOSED).max_age(3600);
+        let worker = Worker::new(shared.clone());
         routes::add_to(App::new(), &shared.settings)
-            .app_data(Worker::new(shared.clone()))
+            .app_data(worker.clone())
             .wrap(Condition::new(!origins.is_empty(), cors))
-            .wrap(from_fn(observe))
+            .wrap_fn(move |request, next| observe(worker.clone(), request, next))
     })
     .workers(workers)
     .max_connections(connections.div_ceil(workers))

@@ -113,14 +113,22 @@ const DIGITS: [u8; 256] = {
 /// A word's value, and what follows it.
 fn first_word(code: &[u8]) -> Option<(u32, &[u8])> {
     let code = code.strip_prefix(b"0x")?;
-    let length = code
-        .iter()
-        .position(|&byte| byte == b'x')
-        .map_or(Some(code.len()), |x| x.checked_sub(1))?;
-    let (digits, rest) = code.split_at(length);
+    // Fifteen words in sixteen have all eight digits, which need no search and no loop.
+    if let Some((digits, rest @ [b'0', b'x', ..])) = code.split_first_chunk::<8>()
+        && let Some(word) = number(digits)
+    {
+        return Some((word, rest));
+    }
+    let next = code.iter().position(|&byte| byte == b'x');
+    let (digits, rest) = code.split_at(next.map_or(Some(code.len()), |x| x.checked_sub(1))?);
+    Some((number(digits).filter(|_| (1..=8).contains(&digits.len()))?, rest))
+}
+
+#[inline(always)]
+fn number(digits: &[u8]) -> Option<u32> {
     let (word, seen) = digits.iter().fold((0, 0), |(word, seen), &byte| {
         let digit = DIGITS[usize::from(byte)];
         (word << 4 | u32::from(digit), seen | digit)
     });
-    (seen < 16 && (1..=8).contains(&length)).then_some((word, rest))
+    (seen < 16).then_some(word)
 }

@@ -19,6 +19,7 @@ use braid_queries::{Error, View};
 use bytes::Bytes;
 use futures::future::LocalBoxFuture;
 use ipnet::IpNet;
+use memchr::{memchr, memchr_iter, memchr2};
 use percent_encoding::percent_decode;
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
@@ -185,14 +186,18 @@ impl<C> Call<C> {
 
 /// The first parameter of a name, as exact bytes.
 pub fn parameter<'a>(request: &'a HttpRequest, name: &str) -> Option<Cow<'a, [u8]>> {
-    let mut pairs = request.query_string().split('&');
-    Some(match pairs.find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))? {
-        value if value.contains('+') => {
-            percent_decode(value.replace('+', " ").as_bytes()).collect()
-        }
-        value if value.contains('%') => percent_decode(value.as_bytes()).into(),
-        value => value.as_bytes().into(),
-    })
+    let query = request.query_string().as_bytes();
+    let mut starts = [0].into_iter().chain(memchr_iter(b'&', query).map(|at| at + 1));
+    let rest =
+        starts.find_map(|at| query[at..].strip_prefix(name.as_bytes())?.strip_prefix(b"="))?;
+    let value = &rest[..memchr(b'&', rest).unwrap_or(rest.len())];
+    if memchr2(b'+', b'%', value).is_none() {
+        return Some(value.into());
+    }
+    let spaced = Vec::from_iter(value.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }));
+    let mut decoded = Vec::with_capacity(spaced.len());
+    decoded.extend(percent_decode(&spaced));
+    Some(decoded.into())
 }
 
 /// Walks back from the peer through `X-Forwarded-For`, for as long as each address is a trusted proxy.

@@ -4,20 +4,21 @@
 
 use std::{
     cell::Cell,
+    rc::Rc,
     time::{Duration, Instant},
 };
 
 use actix_web::{
     Error, HttpMessage, ResponseError,
-    body::{EitherBody, MessageBody},
-    dev::{ServiceRequest, ServiceResponse},
+    body::EitherBody,
+    dev::{Service, ServiceRequest, ServiceResponse},
     http::{
         Method,
         header::{self, HeaderName, HeaderValue},
     },
-    middleware::Next,
 };
 use braid_commands::Quota;
+use futures::TryFutureExt;
 
 use super::{Problem, Worker, limits, reply::value};
 use crate::{metrics::Route, routes};
@@ -34,10 +35,12 @@ pub(super) struct LogBudget {
     used: [Cell<u32>; 2],
 }
 
-pub async fn observe<B: MessageBody>(
+/// It is no `async fn`, which as a middleware would be boxed for every request.
+pub fn observe<B, S: Service<ServiceRequest, Response = ServiceResponse<B>, Error = Error>>(
+    worker: Rc<Worker>,
     mut request: ServiceRequest,
-    next: Next<B>,
-) -> Result<ServiceResponse<EitherBody<B>>, Error> {
+    next: &S,
+) -> impl Future<Output = Result<ServiceResponse<EitherBody<B>>, Error>> + use<B, S> {
     let started = Instant::now();
     let method = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
         .into_iter()
@@ -47,7 +50,15 @@ pub async fn observe<B: MessageBody>(
         request.head_mut().method = Method::GET;
         request.extensions_mut().insert(Head);
     }
-    let response = next.call(request).await?;
+    next.call(request).map_ok(move |response| finish(&worker, started, method, response))
+}
+
+fn finish<B>(
+    worker: &Worker,
+    started: Instant,
+    method: Option<&'static str>,
+    response: ServiceResponse<B>,
+) -> ServiceResponse<EitherBody<B>> {
     let (status, error) = (response.status(), response.response().error());
     let foreign = error
         .filter(|error| error.as_error::<Problem>().is_none())
@@ -56,14 +67,15 @@ pub async fn observe<B: MessageBody>(
     // Only the details of the server's own failures are free of the client's text.
     let cause = error.filter(|_| status.is_server_error()).map(ToString::to_string);
 
-    let request = response.request();
-    let (worker, time) = (Worker::of(request), started.elapsed());
+    let (request, time) = (response.request(), started.elapsed());
     let route = Route {
         method: method.unwrap_or("other"),
         route: routes::pattern(request).unwrap_or("other"),
     };
     worker.shared.metrics.observe(route, status.as_u16(), time);
-    let request_id = format!("{:016x}", rand::random::<u64>());
+    let mut digits = [0; 16];
+    let _ = hex::encode_to_slice(rand::random::<u64>().to_be_bytes(), &mut digits);
+    let request_id = str::from_utf8(&digits).unwrap_or_default();
     if worker.log_budget.spend(started, status.is_server_error())
         || tracing::enabled!(tracing::Level::DEBUG)
     {
@@ -89,13 +101,13 @@ pub async fn observe<B: MessageBody>(
     };
     let headers = response.headers_mut();
     quota.inspect(|quota| limits::tell(quota, headers));
-    headers.insert(REQUEST_ID, value(request_id));
+    headers.insert(REQUEST_ID, value(request_id.into()));
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     // Unless told otherwise, a cache may keep a 404, a 405 or a health check for as long as it likes.
     if !headers.contains_key(header::CACHE_CONTROL) {
         headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     }
-    Ok(response)
+    response
 }
 
 impl LogBudget {
