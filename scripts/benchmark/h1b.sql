@@ -73,7 +73,11 @@ COPY (
 ) TO 'attorneys.parquet' (COMPRESSION uncompressed);
 
 COPY (
-  SELECT employer_id AS id, min(name) AS name, min(city) AS city, min(state) AS state FROM scanned GROUP BY ALL
+  SELECT id, parts[1] AS name, parts[2] AS city, parts[3] AS state
+  FROM (
+    SELECT employer_id AS id, string_split(min(concat_ws(chr(0), name, city, state)), chr(0)) AS parts
+    FROM scanned GROUP BY ALL
+  )
 ) TO 'employers.parquet' (COMPRESSION uncompressed);
 
 CREATE TEMP TABLE cases AS

@@ -1,5 +1,7 @@
 //! The table `scanned`: the Department of Labor's disclosures, with their ids and keys.
 
+use std::fmt::Write;
+
 use braid_pipeline::Reason;
 use datafusion::arrow::array::{
     BooleanBuilder, Date32Builder, Int32Builder, Int64Builder, StringBuilder, UInt32Builder,
@@ -33,9 +35,8 @@ columns!(Applications {
     employer_id: Int64Builder,
     name_key: Int64Builder,
     state_key: Int64Builder,
-    employer_name: StringBuilder,
-    employer_city: StringBuilder,
-    employer_state: StringBuilder,
+    /// Its name, city and state as they are spelt, with a NUL between them, which no line has.
+    employer: StringBuilder,
     attorney_id: Int64Builder,
     attorney_name: StringBuilder,
     job_id: Int64Builder,
@@ -133,9 +134,10 @@ impl Applications {
         self.employer_id.append_value(employer.in_city);
         self.name_key.append_value(employer.name);
         self.state_key.append_value(employer.in_state);
-        self.employer_name.append_value(name);
-        self.employer_city.append_value(city);
-        self.employer_state.append_value(state);
+        for piece in [name, "\0", city, "\0"] {
+            let _ = self.employer.write_str(piece);
+        }
+        self.employer.append_value(state);
         self.attorney_id.append_option(attorney_id);
         self.attorney_name.append_option(attorney_id.map(|_| attorney));
         self.job_id.append_value(job.id());

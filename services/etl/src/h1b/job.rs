@@ -19,8 +19,8 @@ use crate::plan::h1b::{FINISHED, STEPS};
 
 const COPY: Reason = Reason::new(DEDUPLICATE, Fate::Duplicate, "an earlier row says just the same");
 const PREVIEW: &str =
-    "SELECT case_number, status, visa_class, submitted, employer_name, employer_city,
-    employer_state, soc_code, cents / 100.0 AS pay, worksite_county, worksite_state
+    "SELECT case_number, status, visa_class, submitted, replace(employer, chr(0), ', ') AS employer,
+    soc_code, cents / 100.0 AS pay, worksite_county, worksite_state
     FROM scanned ORDER BY position LIMIT 5";
 
 #[derive(clap::Args)]

@@ -106,7 +106,7 @@ pub fn attorney(name: &str) -> Option<i64> {
 
 /// Whether these are a text's [`letters`].
 pub fn is_word(text: &str, word: &str) -> bool {
-    with_letters(text, |text| text == word.as_bytes())
+    text == word || with_letters(text, |text| text == word.as_bytes())
 }
 
 /// A text's letters, as capitals with no accents, and its digits. `&` is `AND`.
@@ -127,14 +127,29 @@ pub fn letters(text: &str) -> String {
 
 /// Gives [`letters`] to `take`. For a usual text it needs no heap, and no branch at each space.
 pub fn with_letters<T>(text: &str, take: impl FnOnce(&[u8]) -> T) -> T {
-    let (mut kept, mut length, mut is_usual) = ([0; 64], 0, text.len() < 64);
-    for byte in text.bytes().take(63) {
-        let capital = byte.to_ascii_uppercase();
+    /// For each byte: its capital, 0 to drop it, or `ODD`.
+    const CAPITALS: [u8; 256] = {
+        let (mut capitals, mut byte) = ([ODD; 256], 0_u8);
+        while byte < 128 {
+            let capital = if byte.is_ascii_alphanumeric() { byte.to_ascii_uppercase() } else { 0 };
+            capitals[byte as usize] = if byte == b'&' { ODD } else { capital };
+            byte += 1;
+        }
+        capitals
+    };
+    const ODD: u8 = 0x80;
+
+    let (mut kept, mut length, mut seen) = ([0; 64], 0, 0);
+    for &byte in &text.as_bytes()[..text.len().min(64)] {
+        let capital = CAPITALS[usize::from(byte)];
         kept[length % 64] = capital;
-        length += usize::from(capital.is_ascii_uppercase() | capital.is_ascii_digit());
-        is_usual &= byte.is_ascii() & (byte != b'&');
+        (length, seen) = (length + usize::from(capital != 0), seen | capital);
     }
-    if is_usual { take(&kept[..length]) } else { take(letters(text).as_bytes()) }
+    if text.len() <= 64 && seen < ODD {
+        take(&kept[..length])
+    } else {
+        take(letters(text).as_bytes())
+    }
 }
 
 #[cfg(test)]
@@ -176,7 +191,7 @@ mod tests {
 
         #[test]
         fn the_short_cut_gives_the_same_letters(text in "[ -%'-~]{0,70}[&é]?") {
-            proptest::prop_assert!(is_word(&text, &letters(&text)));
+            proptest::prop_assert_eq!(with_letters(&text, <[u8]>::to_vec), letters(&text).into_bytes());
         }
     }
 }

@@ -79,7 +79,8 @@ pub fn yearly_pay(wage: &str, unit: &str) -> Option<i64> {
         with_letters(unit, |unit| PERIODS_A_YEAR.into_iter().find(|it| it.0.as_bytes() == unit))?;
     // `66.000` is either sum, by the country that the spreadsheet was set to.
     let is_ambiguous = unit != "HOUR"
-        && low.split_once('.').is_some_and(|(whole, part)| whole.len() <= 3 && part.len() == 3);
+        && low.len() <= 7
+        && matches!(low.as_bytes(), [.., b'.', _, b'0'..=b'9', b'0'..=b'9']);
     Some(cents(low)? * periods).filter(|&pay| pay <= MOST_CENTS && !is_ambiguous)
 }
 

@@ -65,6 +65,7 @@ impl Cells {
     }
 
     /// A cell of the text that was last split whole, without quotes or white space around it.
+    #[inline]
     pub fn get<'a>(&self, text: &'a str, place: usize) -> Cow<'a, str> {
         let Some(&end) = self.0.get(place) else { return "".into() };
         let cell = text[place.checked_sub(1).map_or(0, |last| self.0[last] + 1)..end].trim_ascii();

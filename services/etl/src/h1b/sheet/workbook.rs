@@ -58,7 +58,8 @@ pub fn read(path: &Path, mut take: impl FnMut(Item<'_>) -> Result<bool>) -> Resu
 }
 
 fn write_cell(line: &mut String, cell: &DataRef<'_>) -> std::fmt::Result {
-    let mut quote = |text: &str| write!(line, "\"{}\"", text.replace('"', "\"\""));
+    let mut quote =
+        |text: &str| write!(line, "\"{}\"", text.replace('"', "\"\"").replace('\0', ""));
     match cell {
         DataRef::SharedString(text) => quote(text),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {

@@ -93,7 +93,7 @@ fn a_dry_run_shows_rows_and_steps_and_writes_nothing() {
     let site = site_with(cases(&[""; 9]));
     let printed = h1b(&site, &["--dry-run", "--limit", "4", "--plan"]).unwrap();
     for part in [
-        "\"employer_name\":\"ACME INC\"",
+        "\"employer\":\"ACME INC, DENVER, CO\"",
         "4 read = 4 stored",
         "cut by --limit",
         "jobs: 4 scanned in, 1 out",
