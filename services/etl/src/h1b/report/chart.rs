@@ -3,32 +3,29 @@
 use html_escape::encode_text;
 use itertools::Itertools;
 
-const LABEL_WIDTH: usize = 290;
-const LONGEST_BAR: f64 = 370.0;
-const BAR: usize = 18;
-const GAP: usize = 12;
-const LABEL_CHARACTERS: usize = 42;
+const LONGEST_BAR: f64 = 660.0;
+/// The height of a bar, and of a label.
+const LINE: usize = 18;
+const GAP: usize = 8;
 
 /// A label, and for each series a value and how it is written.
 pub type Bars = (String, Vec<(f64, String)>);
 
-/// The bars start at zero.
+/// The bars start at zero, each group under its label.
 pub fn chart(title: &str, series: &[&str], groups: &[Bars]) -> String {
     let most =
         groups.iter().flat_map(|(_, bars)| bars).map(|bar| bar.0).fold(f64::MIN_POSITIVE, f64::max);
-    let step = BAR * series.len() + GAP;
+    let step = LINE * (1 + series.len()) + GAP;
     let drawn = groups.iter().enumerate().map(|(place, (label, bars))| {
-        let cut = label.chars().nth(LABEL_CHARACTERS).map_or("", |_| "…");
-        let label = encode_text(&format!("{label:.LABEL_CHARACTERS$}{cut}")).into_owned();
         let bars = bars.iter().enumerate().map(|(series, (value, text))| {
-            let (y, width) = (place * step + series * BAR, LONGEST_BAR * value / most);
-            let (x, middle, height) = (LABEL_WIDTH as f64 + width + 6.0, y + BAR / 2, BAR - 2);
+            let (y, width) = (place * step + (1 + series) * LINE, LONGEST_BAR * value / most);
+            let (x, middle, height) = (width + 6.0, y + LINE / 2, LINE - 2);
             format!(
-                r#"<rect class="s{series}" x="{LABEL_WIDTH}" y="{y}" width="{width:.1}" height="{height}"/><text x="{x:.1}" y="{middle}">{text}</text>"#
+                r#"<rect class="s{series}" y="{y}" width="{width:.1}" height="{height}"/><text x="{x:.1}" y="{middle}">{text}</text>"#
             )
         });
-        let (x, y) = (LABEL_WIDTH - 8, place * step + (step - GAP) / 2);
-        format!(r#"<text x="{x}" y="{y}" text-anchor="end">{label}</text>{}"#, bars.format(""))
+        let (y, label) = (place * step + LINE / 2, encode_text(label));
+        format!(r#"<text y="{y}">{label}</text>{}"#, bars.format(""))
     });
     let key = series
         .iter()
