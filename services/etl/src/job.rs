@@ -15,6 +15,8 @@ use crate::part::Format;
 use crate::plan::{Journal, Step};
 use crate::scan;
 
+pub const PARSE: &str = "parse";
+pub const FILTER: &str = "filter";
 pub const DEDUPLICATE: &str = "deduplicate";
 
 pub struct Job<'a> {
@@ -123,6 +125,20 @@ impl<'a> Job<'a> {
         }
         Ok(())
     }
+}
+
+/// Runs a job's steps, and reports on them whether or not they all succeed.
+pub async fn report_on(
+    run: Run,
+    shows_plan: bool,
+    steps: impl AsyncFnOnce(&Run, &mut Journal) -> Result<()>,
+) -> Result<()> {
+    let mut journal = Journal::default();
+    let outcome = steps(&run, &mut journal).await;
+    if shows_plan {
+        run.print(&format!("{}\n", journal.text));
+    }
+    run.finish(outcome)
 }
 
 /// Refuses inputs that the engine cannot read, and makes `--out`, so that neither fault costs work.

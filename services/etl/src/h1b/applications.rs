@@ -9,8 +9,9 @@ use datafusion::arrow::array::{
 };
 
 use super::names::{self, Company, Key, county, is_word};
-use super::sheet::{Column, PARSE, QUOTES, Row, Table, WIDTH, optional, required};
+use super::sheet::{Column, QUOTES, Row, Table, WIDTH, optional, required};
 use super::values::{self, DATE, date, date_number, days_since_1970};
+use crate::job::PARSE;
 use crate::tables::columns;
 
 const NO_NUMBER: Reason = Reason::rejected(PARSE, "it has no case number");

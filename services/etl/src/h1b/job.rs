@@ -8,11 +8,11 @@ use braid_pipeline::{Fate, Input, READ, Reason, Run, RunOptions};
 
 use super::answers::Answers;
 use super::applications::{self, Applications};
-use super::lookups::{self, FILTER, Geography, REGISTRATION_ROLES, Registrations, Wages};
-use super::sheet::{PARSE, Table};
+use super::lookups::{self, Geography, REGISTRATION_ROLES, Registrations, Wages};
+use super::sheet::Table;
 use super::{Format, names, report};
 use crate::engine::EngineArgs;
-use crate::job::{DEDUPLICATE, Job, Scanned, Source, prepare};
+use crate::job::{DEDUPLICATE, FILTER, Job, PARSE, Scanned, Source, prepare, report_on};
 use crate::part;
 use crate::plan::Journal;
 use crate::plan::h1b::{FINISHED, STEPS};
@@ -65,12 +65,9 @@ pub async fn run(mut args: H1bArgs) -> Result<()> {
     ];
     let inputs = || files.iter().flatten().map(|(input, _)| input);
     prepare(&args.engine, inputs(), args.out.as_deref())?;
-    let (run, mut journal) = (Run::start(args.run.clone(), inputs())?, Journal::default());
-    let outcome = all_steps(&args, &run, &mut journal, &files).await;
-    if args.plan {
-        run.print(&format!("{}\n", journal.text));
-    }
-    run.finish(outcome)
+    let run = Run::start(args.run.clone(), inputs())?;
+    report_on(run, args.plan, async |run, journal| all_steps(&args, run, journal, &files).await)
+        .await
 }
 
 async fn all_steps(

@@ -4,11 +4,11 @@ use braid_pipeline::{Fate, Reason};
 use datafusion::arrow::array::{Int32Builder, Int64Builder, StringBuilder};
 
 use super::names::{Company, county, without_status};
-use super::sheet::{Column, PARSE, QUOTES, Row, Table, WIDTH, optional, required};
+use super::sheet::{Column, QUOTES, Row, Table, WIDTH, optional, required};
 use super::values::{self, DATE, HOURS_A_YEAR};
+use crate::job::{FILTER, PARSE};
 use crate::tables::columns;
 
-pub const FILTER: &str = "filter";
 const UNNAMED: Reason = Reason::rejected(PARSE, "it has no name");
 const UNDATED: Reason = Reason::new(PARSE, Fate::Excused, "it has no date of registration");
 const AREA: Reason = Reason::rejected(PARSE, "its area is not a number");

@@ -8,7 +8,7 @@ use jiff::civil::{Date, date as day};
 use jiff::{Timestamp, tz::TimeZone};
 
 use super::names::with_letters;
-use super::sheet::PARSE;
+use crate::job::PARSE;
 
 pub const DATE: Reason = Reason::rejected(PARSE, "a date is neither YYYY-MM-DD nor MM/DD/YYYY");
 pub const HOURS_A_YEAR: i64 = 2080;

@@ -8,10 +8,10 @@ use braid_pipeline::{Fate, Input, READ, Reason, Run, RunOptions};
 use braid_settings::Settings;
 
 use super::load::Destination;
-use super::rules::{FILTER, PARSE, REASONS};
+use super::rules::REASONS;
 use super::{Popular, key};
 use crate::engine::EngineArgs;
-use crate::job::{DEDUPLICATE, Job, Scanned, Source, prepare};
+use crate::job::{DEDUPLICATE, FILTER, Job, PARSE, Scanned, Source, prepare, report_on};
 use crate::part::Format;
 use crate::plan::Journal;
 use crate::plan::tweets::{FINISHED, RECORDS, REPEATS, STEPS, STORED, TWEETS};
@@ -62,12 +62,10 @@ pub async fn run(args: TweetsArgs) -> Result<()> {
     ensure!(!inputs.is_empty(), "--input names no file besides the popular hashtags");
     prepare(&args.engine, inputs.iter(), args.out.as_deref())?;
     let run = Run::start(args.run.clone(), inputs.iter().chain(&popular))?;
-    let mut journal = Journal::default();
-    let outcome = all_steps(&args, &run, &mut journal, &inputs, &popular).await;
-    if args.plan {
-        run.print(&format!("{}\n", journal.text));
-    }
-    run.finish(outcome)
+    report_on(run, args.plan, async |run, journal| {
+        all_steps(&args, run, journal, &inputs, &popular).await
+    })
+    .await
 }
 
 async fn all_steps(

@@ -8,7 +8,6 @@ mod rules;
 use std::sync::Arc;
 
 use anyhow::Result;
-use braid_pipeline::json_string;
 use datafusion::arrow::array::{
     AsArray, Int64Builder, ListBuilder, StringArray, StringBuilder, UInt32Builder, UInt64Builder,
 };
@@ -19,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::part::{Outcome, Output, Part};
 use crate::tables::columns;
 pub use job::{REJECT_RATE_HELP, TweetsArgs, run};
-use rules::{Rules, Tweet};
+use rules::{Rules, Tweet, text_of};
 
 columns!(Scanned {
     file: UInt32Builder,
@@ -58,8 +57,7 @@ pub fn scan(part: &Part, languages: &[String]) -> Result<Outcome> {
 pub fn json_text() -> ScalarUDF {
     let call = |arguments: &[ColumnarValue]| {
         let values = ColumnarValue::values_to_arrays(arguments)?;
-        let texts = values[0].as_string::<i32>().iter().map(|json| json.and_then(json_string));
-        let texts = StringArray::from_iter_values(texts.map(Option::unwrap_or_default));
+        let texts = StringArray::from_iter_values(values[0].as_string::<i32>().iter().map(text_of));
         Ok(ColumnarValue::Array(Arc::new(texts)))
     };
     create_udf("json_text", vec![Utf8], Utf8, Volatility::Immutable, Arc::new(call))

@@ -141,9 +141,7 @@ fn pay_conclusion(all: &Group, unmatched: u64) -> String {
 }
 
 fn count(number: u64) -> String {
-    let digits = number.to_string();
-    let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    Vec::from_iter(groups).join(",")
+    indicatif::HumanCount(number).to_string()
 }
 
 fn dollars(sum: f64) -> String {

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, bail};
 use braid_pipeline::{MAX_LINE_BYTES, Reason, Skipped};
 
+use crate::job::PARSE;
 use crate::part::{Outcome, Output, Part};
 use crate::tables::Columns;
 use header::Header;
@@ -16,7 +17,6 @@ pub use header::{Column, optional, required};
 use split::{Cells, Split};
 use workbook::Item;
 
-pub const PARSE: &str = "parse";
 pub const WIDTH: Reason = Reason::rejected(
     PARSE,
     "the row has more or fewer fields than the header (one that holds the separator needs quotes)",

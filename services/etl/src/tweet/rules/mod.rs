@@ -5,15 +5,13 @@ mod tests;
 
 use std::borrow::Cow;
 
-use braid_pipeline::{Fate, Reason, json_text};
+use braid_pipeline::{Fate, Reason, json_string, json_text};
 use jiff::fmt::strtime::BrokenDownTime;
 use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
 use super::fields::{self, Any, Raw, Status};
-
-pub const PARSE: &str = "parse";
-pub const FILTER: &str = "filter";
+use crate::job::{FILTER, PARSE};
 
 const NOT_JSON: Reason = Reason::rejected(PARSE, "the line is cut short, or is not a JSON object");
 const NOTICE: Reason = filtered("it is a delete notice");
@@ -128,7 +126,12 @@ fn user(user: fields::User<'_>) -> Option<User<'_>> {
 }
 
 fn text(value: Raw<'_>) -> Cow<'_, str> {
-    value.and_then(json_text).unwrap_or_default()
+    text_of(value.map(RawValue::get))
+}
+
+/// What is missing or no string is empty.
+pub fn text_of(json: Option<&str>) -> Cow<'_, str> {
+    json.and_then(json_string).unwrap_or_default()
 }
 
 fn lower_case(text: Cow<'_, str>) -> Cow<'_, str> {

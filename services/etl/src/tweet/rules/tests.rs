@@ -114,3 +114,11 @@ fn a_long_tweet_has_its_whole_text_and_hashtags() {
         assert_eq!(tweet.hashtags, hashtags, "{line}");
     }
 }
+
+#[test]
+fn a_description_that_is_no_string_is_empty() {
+    for (description, text) in [(json!(7), ""), (json!(null), ""), (json!("a\tb"), "a\tb")] {
+        let line = line(json!({"user": {"id": 2, "description": description}}));
+        assert_eq!(text_of(read(&line).unwrap().sender.description), text, "{line}");
+    }
+}
